@@ -1,0 +1,1 @@
+"""A linear regression course and its grader."""

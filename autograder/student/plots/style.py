@@ -1,0 +1,78 @@
+"""One look for every figure, and the slider."""
+
+import io
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets
+import matplotlib as mpl
+from cycler import cycler
+from IPython.display import display
+from matplotlib.figure import Figure
+
+from ..datasets import Array as Array
+
+Function = Callable[..., Any]
+
+# Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#222222", "#8A8A8A"
+COLOURS = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY, BLACK, GREY]
+
+_STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 11,
+    "font.size": 10,
+    "image.cmap": "cividis",
+    "legend.fontsize": 9,
+    "lines.linewidth": 2,
+}
+mpl.rcParams.update(_STYLE)
+
+
+def panels(count: int = 1, *, rows: int = 1, **options: Any) -> tuple[Figure, Any]:
+    """A figure with `count` panels in each row, and its axes as `Figure.subplots` gives them."""
+    size = (6.4, 4.0) if count == 1 else (min(4.6 * count, 10.5), 3.6 * rows)
+    figure = Figure(figsize=size, layout="constrained")
+    return figure, figure.subplots(rows, count, **options)
+
+
+def show(figure: Figure) -> None:
+    """Display a figure under the running cell."""
+    _display(figure, _png(figure), {})
+
+
+def slider(draw: Callable[..., Figure], **controls: Any) -> None:
+    """Display `draw(**values)` under its controls. Without a kernel, the first frame shows."""
+
+    def frame() -> Figure:
+        return draw(**{name: control.value for name, control in controls.items()})
+
+    def redraw(_change: object) -> None:
+        image.value = _png(frame())
+
+    first = frame()
+    png = _png(first)
+    image = ipywidgets.Image(value=png, format="png", layout={"align_self": "flex-start"})
+    for control in controls.values():
+        control.style.description_width = "initial"
+        control.layout.width = "28em"
+        control.continuous_update = False
+        control.observe(redraw, names="value")
+    _display(first, png, ipywidgets.VBox([*controls.values(), image])._repr_mimebundle_())
+
+
+def _display(figure: Figure, png: bytes, live: dict[str, Any]) -> None:
+    panels_shown = [
+        axes.get_title() or f"{axes.get_ylabel()} against {axes.get_xlabel()}"
+        for axes in figure.axes
+    ]
+    display({**live, "image/png": png, "text/plain": "; ".join(panels_shown)}, raw=True)
+
+
+def _png(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=90, metadata={"Software": None})
+    return buffer.getvalue()

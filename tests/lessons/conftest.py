@@ -1,0 +1,44 @@
+import contextlib
+import functools
+import io
+import json
+import warnings
+from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
+
+import pytest
+
+from autograder.student.plots import style
+
+SOURCE = Path(__file__).parents[2] / "source"
+
+
+@functools.cache
+def _run(lesson):
+    cells = json.loads((SOURCE / lesson / f"{lesson}.ipynb").read_text("utf-8"))["cells"]
+    run = SimpleNamespace(names={}, text={}, printed={}, figures={}, sliders={}, after={})
+    for cell in cells:
+        name = cell["id"]
+        run.text[name] = "".join(cell["source"])
+        if cell["cell_type"] != "code" or cell["metadata"]["nbgrader"]["grade"]:
+            continue
+        with (
+            mock.patch.object(style, "_display") as shown,
+            mock.patch.object(style, "_png", return_value=b""),
+            contextlib.redirect_stdout(io.StringIO()) as printed,
+            warnings.catch_warnings(action="error"),
+        ):
+            exec(run.text[name], run.names)
+        run.printed[name] = printed.getvalue()
+        run.figures[name] = [call.args[0] for call in shown.call_args_list]
+        run.sliders[name] = sum(bool(call.args[2]) for call in shown.call_args_list)
+        run.after[name] = SimpleNamespace(**run.names)
+    return run
+
+
+@pytest.fixture(scope="session")
+def run_lesson():
+    """Runs a source notebook. By cell id: its `text`, what it `printed`, the `figures` it drew,
+    its count of `sliders`, and the variables as they stood `after` it."""
+    return _run
