@@ -198,7 +198,9 @@ def trade_off(bias_variance: Function, features: Function, x: Array, lams: Array
     axes.loglog(lams, variance, "s-.", color=ORANGE, ms=4, label="variance")
     axes.loglog(lams, np.full(len(lams), 0.04), ":", color=GREY, label="noise, σ²")
     axes.loglog(lams, squared_bias + variance + 0.04, color=BLACK, label="sum of the three")
-    axes.set(xlabel="λ", ylabel="contribution to the expected MSE", title="Where the error comes from")
+    axes.set(
+        xlabel="λ", ylabel="contribution to the expected MSE", title="Where the error comes from"
+    )
     figure.legend(loc="outside lower center", ncols=4)
     _show_decades(figure)
 
