@@ -1,0 +1,1 @@
+"""Downloads from, and grade sheets for, Canvas, Moodle and Blackboard. Knows nothing of grading."""

@@ -1,0 +1,79 @@
+"""A CSV that remembers where each cell was, so that editing some changes no other byte."""
+
+import codecs
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from autograder.errors import UserError
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # latin_1 carries any other code page intact
+BOMS = {
+    codecs.BOM_UTF8: "utf_8",
+    codecs.BOM_UTF16_LE: "utf_16_le",
+    codecs.BOM_UTF16_BE: "utf_16_be",
+}
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx or .ods, and .xls
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: list[str]  # unquoted, trimmed and normalised
+    spans: list[tuple[int, int]]
+
+    def get(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Table:
+    text: str
+    separator: str
+    encoding: str
+    bom: bytes
+
+    def rows(self) -> Iterator[Row]:
+        """The rows that are not blank. The csv module cannot say where a cell was."""
+        plain = f"[^{self.separator}\r\n]*"
+        cell = rf'( *"((?:[^"]|"")*+)" *|{plain})([{self.separator}]|\r\n|\r|\n|\Z)'
+        row = Row([], [])
+        for match in re.finditer(cell, self.text):
+            value = match[1] if match[2] is None else match[2].replace('""', '"')
+            row.cells.append(" ".join(unicodedata.normalize("NFKC", value).split()))
+            row.spans.append(match.span(1))
+            if match[3] != self.separator:
+                if any(row.cells):
+                    yield row
+                row = Row([], [])
+
+    def edited(self, column: int, values: list[tuple[Row, str]]) -> bytes:
+        """The file, with new values in one column."""
+        pieces, done = [], 0
+        for row, value in sorted(values, key=lambda pair: pair[0].spans[0]):
+            missing = max(0, column + 1 - len(row.spans))  # Excel may drop trailing blank cells
+            start, end = (row.spans[-1][1],) * 2 if missing else row.spans[column]
+            if self.separator in value or self.text[start:end].startswith('"'):
+                value = f'"{value}"'
+            pieces += [self.text[done:start], self.separator * missing, value]
+            done = end
+        return self.bom + "".join([*pieces, self.text[done:]]).encode(self.encoding)
+
+
+def read_tables(path: Path) -> list[Table]:
+    """The file under each separator. Only the right one will show a header that we know."""
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise UserError(f"Cannot read the sheet {path}: {error.strerror}.") from error
+    if raw.startswith(WORKBOOKS):
+        raise UserError(f"{path.name} is a workbook or a zip. Pass the grade sheet, saved as CSV.")
+    # No threshold for "mess": a list of names looks nothing like prose.
+    match = from_bytes(raw, cp_isolation=ENCODINGS, threshold=float("inf")).best()
+    if match is None:
+        raise UserError(f"{path.name} is not text. Pass the grade sheet, saved as CSV.")
+    bom = next((bom for bom in BOMS if match.bom and raw.startswith(bom)), b"")
+    return [Table(str(match), sep, BOMS.get(bom, match.encoding), bom) for sep in ",;\t|"]
