@@ -1,0 +1,1 @@
+"""One module a lesson: references, cases, mistakes and other right answers. Never for students."""

@@ -1,0 +1,283 @@
+"""General patterns in wrong results, for mistakes that no exercise declares.
+
+Each detector says only what holds on every case, and quotes nothing but public ones.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .key import Case, Finding, Key
+from .observing import Outcome, Traits
+from .values import array_distance, arrays, distance, is_finite
+
+Parts = list[NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A case, and what the function did on it."""
+
+    case: Case
+    outcome: Outcome
+
+    @cached_property
+    def error(self) -> float:
+        return distance(self.outcome.value, self.case.expected)
+
+    @property
+    def right(self) -> bool:
+        return self.error <= self.case.tolerance
+
+    @cached_property
+    def got(self) -> Parts:
+        return arrays(self.outcome.value, self.case.expected) or []
+
+    @cached_property
+    def expected(self) -> Parts:
+        return arrays(self.case.expected, self.case.expected) or []
+
+    @property
+    def has_right_shape(self) -> bool:
+        return [a.squeeze().shape for a in self.got] == [a.squeeze().shape for a in self.expected]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    key: Key
+    trials: Sequence[Trial]
+    traits: Traits
+
+    @cached_property
+    def failures(self) -> list[Trial]:
+        return [trial for trial in self.trials if not trial.right]
+
+    @cached_property
+    def example(self) -> Trial | None:
+        """The smallest public case that fails."""
+        public = [trial for trial in self.failures if trial.case.public]
+        return min(public, key=lambda t: sum(map(np.size, t.case.arguments)), default=None)
+
+    def explained_by(self, change: Callable[[Parts], Parts]) -> bool:
+        """Whether every result is the right one after this change."""
+        return all(
+            trial.got
+            and all(
+                array_distance(got, changed) <= trial.case.tolerance
+                for got, changed in zip(trial.got, change(trial.expected))
+            )
+            for trial in self.trials
+        )
+
+
+def flaws_of_form(evidence: Evidence) -> list[Finding]:
+    """Faults that can go with right values, or with any other mistake."""
+    key, trials, flaws = evidence.key, evidence.trials, []
+    pairs = [(t, g, e) for t in trials if t.has_right_shape for g, e in zip(t.got, t.expected)]
+    if misshapen := [(t, g, e) for t, g, e in pairs if g.shape != e.shape]:
+        trial, got, expected = misshapen[0]
+        wanted = f"shape {expected.shape}" if expected.ndim else "a plain number"
+        seen = f": {got.shape} where {wanted} is needed" if trial.case.public else ""
+        advice = (
+            f"The result's shape differs by an axis of length 1{seen}. That matters: NumPy "
+            "broadcasts (N, 1) against (N,) to (N, N) without complaint."
+        )
+        flaws.append(Finding("column-shape", 0.75, advice))
+    if key.needs_floats and any(got.dtype.kind != "f" for _, got, _ in pairs):
+        advice = "The result can be an array of integers. It must hold floats, whatever comes in."
+        flaws.append(Finding("integer-result", 0.75, advice))
+    changed = [n for i, n in enumerate(key.parameters) if any(i in t.outcome.changed for t in trials)]
+    if changed:
+        advice = (
+            f"Your function changes its argument {_names(changed)}, so the caller's data is "
+            "spoilt. Operations such as `a -= b` and `a[0] = b` work in place: use a copy."
+        )
+        flaws.append(Finding("argument-changed", 0.5, advice))
+    return flaws
+
+
+def _nothing_returned(evidence: Evidence) -> Finding | None:
+    outcomes = [trial.outcome for trial in evidence.failures]
+    if any(outcome.error or outcome.value is not None for outcome in outcomes):
+        return None
+    if len(outcomes) < len(evidence.trials):
+        advice = "In some cases your function returns nothing. Does every branch end in `return`?"
+        return Finding("nothing-returned", 0, advice)
+    if all(outcome.printed for outcome in outcomes):
+        advice = "Your function prints, but returns nothing. Only `return` hands a value back."
+        return Finding("printed-not-returned", 0, advice)
+    return Finding("nothing-returned", 0, "Your function returns nothing: it needs a `return`.")
+
+
+def _notebook_variable(evidence: Evidence) -> Finding | None:
+    traits = evidence.traits
+    # An outer number alone is likely to be a constant; it is suspect if an argument is idle.
+    outer = traits.outer_arrays + (traits.outer_numbers if traits.unused else [])
+    if not outer:
+        return None
+    idle = f", and never uses its argument {_names(traits.unused)}" if traits.unused else ""
+    advice = (
+        f"Your function reads {_names(outer)} from the notebook{idle}. It is called with other "
+        "data, so it must work from its arguments alone."
+    )
+    return Finding("notebook-variable", 0, advice)
+
+
+def _wrong_type(evidence: Evidence) -> Finding | None:
+    example = evidence.example
+    if not example or example.got or example.outcome.error or example.outcome.value is None:
+        return None
+    value = example.outcome.value
+    kind = value if isinstance(value, str) else "the wrong kind of result"
+    advice = f"Your function returns {kind}. It should return {evidence.key.returns}."
+    return Finding("wrong-type", 0, advice)
+
+
+def _not_finite(evidence: Evidence) -> Finding | None:
+    if not evidence.example or is_finite(evidence.example.outcome.value):
+        return None
+    advice = (
+        "The result holds NaN or infinity. These come from a division by zero, a root or "
+        "logarithm of a negative number, the mean of nothing, or numbers that keep growing."
+    )
+    return Finding("not-finite", 0, advice)
+
+
+def _rearranged(evidence: Evidence) -> Finding | None:
+    if evidence.explained_by(lambda parts: [part.T for part in parts]):
+        advice = "The values are right, but the result is transposed: rows and columns are swapped."
+        return Finding("transposed", 0.5, advice)
+    if evidence.explained_by(lambda parts: parts[::-1]):
+        advice = f"The results are in the wrong order. Return {evidence.key.returns}."
+        return Finding("reversed", 0.5, advice)
+    for axis in (0, -1):
+
+        def flip(parts: Parts, axis: int = axis) -> Parts:
+            return [np.flip(part, axis) if part.ndim else part for part in parts]
+
+        if evidence.explained_by(flip):
+            return Finding("reversed", 0.5, "The values are right, but in reverse order.")
+    return None
+
+
+def _constant_factor(evidence: Evidence) -> Finding | None:
+    example = evidence.example
+    if not example or not example.has_right_shape or len(evidence.failures) < 2:
+        return None
+    got, expected = example.got[0].ravel(), example.expected[0].ravel()
+    factor = float(got @ expected / (expected @ expected))
+    if not 1e-9 < abs(factor) < 1e9:
+        return None
+    if not evidence.explained_by(lambda parts: [factor * part for part in parts]):
+        return None
+    if abs(factor + 1) < 1e-6:
+        advice = "Every result has the right size and the wrong sign. Check each subtraction."
+        return Finding("wrong-sign", 0.5, advice)
+    advice = f"Every result is {factor:.6g} times the right one. Check the formula's constants."
+    return Finding("constant-factor", 0.5, advice)
+
+
+def _rounded(evidence: Evidence) -> Finding | None:
+    errors = [trial.error for trial in evidence.failures]
+    if np.median(errors) > 0.25:  # returning zero is not rounding
+        return None
+    for places in range(8):
+
+        def rounded(parts: Parts, places: int = places) -> Parts:
+            return [np.round(part, places) for part in parts]
+
+        if evidence.explained_by(rounded):
+            advice = f"The result is rounded to {places} decimal places. Round only when you print."
+            return Finding("rounded", 0.75, advice)
+    if max(errors) < 1e-4:
+        advice = (
+            "The result is close, but agrees to only a few digits. Keep full precision: no "
+            "rounding, 32-bit floats, approximations or small constants added for safety."
+        )
+        return Finding("imprecise", 0.75, advice)
+    return None
+
+
+def _one_entry(evidence: Evidence) -> Finding | None:
+    places = []
+    for trial in evidence.failures:
+        if len(trial.got) != 1 or not trial.has_right_shape:
+            return None
+        got, expected = trial.got[0].ravel(), trial.expected[0].ravel()
+        (off,) = np.nonzero(~np.isclose(got, expected, rtol=trial.case.tolerance, atol=1e-9))
+        if len(off) != 1:
+            return None
+        if got.size > 1:
+            places.append((int(off[0]), got.size))
+    if len(places) < 2:
+        return None
+    which = "one"
+    if all(index == 0 for index, _ in places):
+        which = "the first"
+    elif all(index == size - 1 for index, size in places):
+        which = "the last"
+    return Finding("one-entry-off", 0.25, f"Every entry of the result is right except {which}.")
+
+
+def _one_shape(evidence: Evidence) -> Finding | None:
+    def sizes(trial: Trial) -> set[str]:
+        facts = set()
+        for name, argument in zip(evidence.key.parameters, trial.case.arguments):
+            shape = np.shape(argument)
+            if isinstance(argument, int):
+                facts.add(f"`{name}` is {argument}")
+            elif len(shape) == 1:
+                facts |= {f"`{name}` has one axis", f"`{name}` has {shape[0]} entries"}
+            elif len(shape) == 2:
+                facts |= {f"`{name}` has {n} {what}" for n, what in zip(shape, ("rows", "columns"))}
+                facts |= {f"`{name}` has two axes"}
+                facts |= {f"`{name}` is square"} if shape[0] == shape[1] else set()
+        return facts
+
+    passing = [trial for trial in evidence.trials if trial.right]
+    # One passing case with wrong values elsewhere could pass for any reason.
+    by_luck = len(passing) == 1 and any(trial.has_right_shape for trial in evidence.failures)
+    if by_luck or not evidence.example or not any(trial.case.public for trial in passing):
+        return None
+    shared = set.intersection(*map(sizes, passing)).difference(*map(sizes, evidence.failures))
+    if not shared:
+        return None
+    advice = (
+        f"Your function is right only in the cases where {min(shared)}. Take every size from "
+        "the arguments, not from the example."
+    )
+    return Finding("one-shape-only", 0.25, advice)
+
+
+def _wrong_shape(evidence: Evidence) -> Finding | None:
+    example = evidence.example
+    if not example or not example.got or example.has_right_shape:
+        return None
+    got, expected = (", ".join(str(a.shape) for a in p) for p in (example.got, example.expected))
+    advice = (
+        f"The result has shape {got} where {expected} is needed. Your function should return "
+        f"{evidence.key.returns}."
+    )
+    return Finding("wrong-shape", 0, advice)
+
+
+DETECTORS = (
+    _nothing_returned,
+    _notebook_variable,
+    _wrong_type,
+    _not_finite,
+    _rearranged,
+    _constant_factor,
+    _rounded,
+    _one_entry,
+    _one_shape,
+    _wrong_shape,
+)
+
+
+def _names(names: Sequence[str]) -> str:
+    return " and ".join(f"`{name}`" for name in names)
