@@ -126,7 +126,9 @@ class Exercise:
         expected = tuple(map(normalise, result)) if isinstance(result, tuple) else normalise(result)
         if distance(expected, expected) > 0:
             raise UserError(f"{self.name}: the reference gives no finite numbers on '{name}'.")
-        return Case(name, arguments, expected, self.tolerance * (1 if public else HIDDEN_SLACK), public)
+        return Case(
+            name, arguments, expected, self.tolerance * (1 if public else HIDDEN_SLACK), public
+        )
 
 
 @dataclass

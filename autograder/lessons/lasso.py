@@ -109,7 +109,9 @@ ex = lesson.exercise(
     ],
     example=(SMALL_X, SMALL_Y, np.array([3.0, -2]), 3.0, 0.5),
     cases={
-        "both penalties": lambda d: point(d, d.size(6), d.size(5), d.number(11, 30), d.number(2, 7)),
+        "both penalties": lambda d: point(
+            d, d.size(6), d.size(5), d.number(11, 30), d.number(2, 7)
+        ),
         "only the ℓ₁ penalty": lambda d: point(d, d.size(5), 4, d.number(11, 30), 0),
         "only the ℓ₂ penalty": lambda d: point(d, d.size(4), 3, 0, d.number(11, 30)),
         "more columns than rows": lambda d: point(d, 2, d.size(7), d.number(0.2, 0.8), 5),

@@ -57,7 +57,7 @@ ex = lesson.exercise(
         "one row": lambda d: (d.signed(1, d.size(4)),),
         "a feature that is all ones": lambda d: (d.data(d.size(4), 2)[0],),
     },
-    equivalent={"-2": "reshape reads any negative length as -1"},
+    equivalent={"1 -> 2 in -1": "reshape reads any negative length as -1"},
 )
 ex.mistake(
     "ones-last",
@@ -258,9 +258,7 @@ ex.mistake(
     "The gradient is divided by N, which suits a mean. Our error is a sum.",
     lambda X, y, w: squared_error_gradient(X, y, w) / len(y),
 )
-ex.both(
-    "wrong-sign", "factor-two-missing", lambda X, y, w: -squared_error_gradient(X, y, w) / 2
-)
+ex.both("wrong-sign", "factor-two-missing", lambda X, y, w: -squared_error_gradient(X, y, w) / 2)
 ex.both(
     "factor-two-missing",
     "divided-by-n",

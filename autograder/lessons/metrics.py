@@ -58,7 +58,12 @@ ex.mistake(
     "The result is half the MSE. Some courses put ½ in a training cost; the metric has none.",
     lambda y, p: mse(y, p) / 2,
 )
-ex.mistake("divided-by-n-minus-1", 0.5, "The sum is divided by N − 1. This is a plain mean over all N points.", lambda y, p: sum((y - p) ** 2) / (len(y) - 1))
+ex.mistake(
+    "divided-by-n-minus-1",
+    0.5,
+    "The sum is divided by N − 1. This is a plain mean over all N points.",
+    lambda y, p: sum((y - p) ** 2) / (len(y) - 1),
+)
 ex.mistake(
     "averaged-before-squaring",
     0,

@@ -230,6 +230,7 @@ ex = lesson.exercise(
         "one degree": lambda d: (*curve(d, d.size(8)), *curve(d, d.size(8)), [d.size(1)]),
         "integers": lambda d: (*integer_curve(d, d.size(7)), *integer_curve(d, 5), [2, 1]),
     },
+    equivalent={"-> [np.mean(": "a list of numbers is read as an array"},
 )
 ex.mistake(
     "refitted-on-validation",

@@ -47,7 +47,9 @@ ex = lesson.exercise(
         "many weights": lambda d: (d.size(11),),
         "one feature or many": lambda d: (d.size(1) ** 3 + 1,),
     },
-    equivalent={"np.diag(np.arange(n) > 0)": "True and False are read as 1 and 0"},
+    equivalent={
+        ".astype(float) -> np.diag(np.arange(n) > 0)": "True and False are read as 1 and 0"
+    },
 )
 ex.mistake("intercept-penalised", 0.25, PENALISED, np.eye)
 ex.mistake(
@@ -159,7 +161,9 @@ ex.mistake(
     lambda X, y, w, lam: ridge_loss(X, y, w, 0),
 )
 ex.also_right(
-    quadratic_form=lambda X, y, w, lam: sum((y - X @ w) ** 2) + lam * w @ penalty_matrix(len(w)) @ w,
+    quadratic_form=lambda X, y, w, lam: (
+        sum((y - X @ w) ** 2) + lam * w @ penalty_matrix(len(w)) @ w
+    ),
     zero_d=lambda X, y, w, alpha: np.array(np.sum((X @ w - y) ** 2) + alpha * np.sum(w[1:] ** 2)),
 )
 
@@ -284,6 +288,7 @@ ex = lesson.exercise(
         "one λ": lambda d: (*d.data(3, d.size(5)), [d.number(2, 5)]),
         "integers": lambda d: (*d.data(d.size(5), 2, integers=True), np.array([30, 4, 30, 100])),
     },
+    equivalent={"-> [ridge_closed_form(": "a list of rows is read as an array"},
 )
 ex.mistake(
     "intercept-penalised", 0.5, PENALISED, lambda X, y, lams: [fit(X, y, lam, 1) for lam in lams]

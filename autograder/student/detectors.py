@@ -78,7 +78,9 @@ def flaws_of_form(evidence: Evidence) -> list[Finding]:
     """Faults that can go with right values, or with any other mistake."""
     key, trials, flaws = evidence.key, evidence.trials, []
     pairs = [(t, g, e) for t in trials if t.has_right_shape for g, e in zip(t.got, t.expected)]
-    if misshapen := [(t, g, e) for t, g, e in pairs if g.shape != e.shape]:
+    misshapen = [(t, g, e) for t, g, e in pairs if g.shape != e.shape]
+    # Any wrong shape differs by an axis of length 1 on a case that is small enough.
+    if misshapen and all(t.has_right_shape for t in trials if t.got):
         trial, got, expected = misshapen[0]
         wanted = f"shape {expected.shape}" if expected.ndim else "a plain number"
         seen = f": {got.shape} where {wanted} is needed" if trial.case.public else ""
@@ -90,7 +92,9 @@ def flaws_of_form(evidence: Evidence) -> list[Finding]:
     if key.needs_floats and any(got.dtype.kind != "f" for _, got, _ in pairs):
         advice = "The result can be an array of integers. It must hold floats, whatever comes in."
         flaws.append(Finding("integer-result", 0.75, advice))
-    changed = [n for i, n in enumerate(key.parameters) if any(i in t.outcome.changed for t in trials)]
+    changed = [
+        n for i, n in enumerate(key.parameters) if any(i in t.outcome.changed for t in trials)
+    ]
     if changed:
         advice = (
             f"Your function changes its argument {_names(changed)}, so the caller's data is "

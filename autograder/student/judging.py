@@ -72,7 +72,9 @@ def judge(key: Key, outcomes: Sequence[Outcome], traits: Traits) -> Verdict:
         credit = 0  # right on public cases alone
     if evidence.example:
         paragraphs.append(_worked_example(key, evidence.example))
-    status: Status = "raised" if (evidence.example or evidence.failures[0]).outcome.error else "wrong"
+    status: Status = (
+        "raised" if (evidence.example or evidence.failures[0]).outcome.error else "wrong"
+    )
     return Verdict(status, credit, tuple(f.id for f in findings), "\n\n".join(paragraphs))
 
 

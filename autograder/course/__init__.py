@@ -1,0 +1,1 @@
+"""Running a course: the only code that uses nbgrader and its gradebook."""

@@ -1,0 +1,142 @@
+"""From a notebook to a scored report: the one scoring rule behind every command."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from .catalogue import Assignment, Course
+from .errors import UserError
+from .notebooks.marking_copy import marking_copy
+from .notebooks.planning import plan
+from .notebooks.repair import Work
+from .oracle import Oracle
+from .results import ExerciseResult, Graded, Report
+from .sandbox.launcher import Launcher
+from .sandbox.link import Stopped
+from .sandbox.session import Calls, Session
+from .student.judging import NOT_ATTEMPTED, Verdict, judge
+from .student.key import Key
+
+MAX_NOTES = 30
+
+_per_thread = threading.local()
+
+
+def launcher_for(course: Course) -> Launcher:
+    launchers = vars(_per_thread)
+    if str(course.root) not in launchers:
+        launchers[str(course.root)] = Launcher(hidden=[course.root])
+    launcher: Launcher = launchers[str(course.root)]
+    return launcher
+
+
+def isolation_warning(course: Course) -> str | None:
+    """What this system cannot protect; an error if the course requires isolation."""
+    if not (missing := launcher_for(course).missing_protections()):
+        return None
+    lacking = f"This system lacks {'; '.join(missing)}."
+    if course.settings.require_isolation:
+        raise UserError(f"{lacking} Grade on Linux, or set c.Grader.require_isolation = False.")
+    return f"{lacking} Student code is not fully confined."
+
+
+def grade_work(course: Course, lesson: str, work: Work, path: str) -> Graded:
+    assignment = course.assignment(lesson)
+    template = assignment.template
+    planned = plan(work, template)
+    names = list(assignment.keys)
+    with Session(launcher_for(course), course.settings, planned.statements, names) as session:
+        verdicts = _verdicts(session, assignment)
+
+    faults = session.errors | {n: f"SyntaxError: {e}" for n, e in planned.syntax_errors.items()}
+    for name, piece in work.code.items():
+        if verdicts[name] is NOT_ATTEMPTED and piece.number in faults:
+            message = f"The cell fails before it defines your function. {faults[piece.number]}"
+            verdicts[name] = Verdict("raised", message=message)
+    skipped = [f"Cell {n} has a syntax error: {e}" for n, e in planned.syntax_errors.items()]
+    notes = [*work.notes, *skipped, *session.notes]
+    if len(notes) > MAX_NOTES:
+        notes[MAX_NOTES:] = [f"And {len(notes) - MAX_NOTES} more notes."]
+
+    attention = []
+    if work.unplaced:
+        cells = ", ".join(str(piece.number) for piece in work.unplaced[:10])
+        attention.append(f"A written answer is blank, and may be in one of these cells: {cells}.")
+    exercises = [_scored(name, verdicts[name], template.exercises[name]) for name in names]
+    score = round(sum(exercise.score for exercise in exercises), 2)
+    maximum = float(sum(template.exercises.values()))
+    report = Report(path, lesson, "graded", score, maximum, notes + attention, exercises)
+    texts = {name: piece.cell.source for name, piece in work.code.items()}
+    texts |= {name: "\n\n".join(c.source for c in cells) for name, cells in work.answers.items()}
+    notebook = marking_copy(template, work, report)
+    return Graded(report, notebook, texts, attention, has_unplaced_text=bool(work.unplaced))
+
+
+def _scored(name: str, verdict: Verdict, points: float) -> ExerciseResult:
+    score = round(float(verdict.credit * points), 2)
+    mistakes = list(verdict.mistakes)
+    return ExerciseResult(name, verdict.status, score, float(points), mistakes, verdict.message)
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """One way of running an exercise: as written, or with earlier ones answered for it."""
+
+    key: Key
+    oracle: Oracle
+    public: Calls | Stopped | None
+
+    def public_verdict(self) -> Verdict:
+        return _judged(self.key.public(), self.public)
+
+
+def _verdicts(session: Session, assignment: Assignment) -> dict[str, Verdict]:
+    def run(key: Key, oracle: Oracle, public: bool) -> Calls | Stopped | None:
+        cases = [case.arguments for case in key.cases if case.public == public]
+        return session.call(key.name, cases, list(oracle.exercises), oracle)
+
+    def finish(attempt: _Attempt) -> Verdict:
+        public = attempt.public
+        if not isinstance(public, Calls) or public.traits.is_stub:
+            return _judged(attempt.key, public)
+        hidden = run(attempt.key, attempt.oracle, public=False)
+        if isinstance(hidden, Calls):
+            hidden = Calls(public.outcomes + hidden.outcomes, public.traits)
+        return _judged(attempt.key, hidden)
+
+    # Only public calls are ever quoted. They all come first, so no message can hold a hidden case.
+    plain, helped, failing = {}, {}, {}
+    for name, key in assignment.keys.items():
+        plain[name] = _Attempt(key, alone := Oracle({}), run(key, alone, public=True))
+        verdict = plain[name].public_verdict()
+        if verdict.status not in ("passed", "not_attempted") and failing:
+            oracle = Oracle(dict(failing))
+            attempt = _Attempt(key, oracle, run(key, oracle, public=True))
+            if oracle.asked:
+                helped[name] = attempt
+        if verdict.status != "passed":
+            failing[name] = assignment.lesson.exercises[name]
+
+    verdicts = {name: finish(attempt) for name, attempt in plain.items()}
+    for name, attempt in helped.items():
+        earlier = list(attempt.oracle.asked)
+        if (verdict := finish(attempt)).credit >= verdicts[name].credit:
+            verdicts[name] = _with_help_noted(verdict, earlier)
+    return verdicts
+
+
+def _judged(key: Key, calls: Calls | Stopped | None) -> Verdict:
+    if calls is None:
+        return NOT_ATTEMPTED
+    if isinstance(calls, Stopped):
+        advice = " Does every loop end?" if calls.status == "timed_out" else ""
+        return Verdict(calls.status, message=f"Your function {calls}.{advice}")
+    return judge(key, calls.outcomes, calls.traits)
+
+
+def _with_help_noted(verdict: Verdict, earlier: Sequence[str]) -> Verdict:
+    note = (
+        f"This function calls {' and '.join(f'`{name}`' for name in earlier)}, which is not right "
+        "yet. It was graded with those calls answered correctly, so that mistake costs marks once."
+    )
+    return replace(verdict, message=f"{verdict.message}\n\n{note}".strip())

@@ -1,0 +1,98 @@
+"""Small mechanical changes to a reference, each of which the cases should notice."""
+
+import ast
+import copy
+import inspect
+import textwrap
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Any
+
+_SWAPS: dict[type, list[Any]] = {
+    ast.Add: [ast.Sub],
+    ast.Sub: [ast.Add],
+    ast.Mult: [ast.Div, ast.Add],
+    ast.Div: [ast.Mult, ast.FloorDiv],
+    ast.FloorDiv: [ast.Div],
+    ast.Pow: [ast.Mult],
+    ast.MatMult: [ast.Mult],
+    ast.Gt: [ast.GtE, ast.Lt],
+    ast.GtE: [ast.Gt],
+    ast.Lt: [ast.LtE, ast.Gt],
+    ast.LtE: [ast.Lt],
+    ast.Eq: [ast.NotEq],
+    ast.NotEq: [ast.Eq],
+}
+_RIVALS = {"sum": "mean", "mean": "sum", "var": "std", "std": "var", "zeros": "ones"}
+_RIVALS |= {"ones": "zeros", "argmin": "argmax", "argmax": "argmin", "min": "max", "max": "min"}
+
+
+@dataclass(frozen=True)
+class Mutant:
+    change: str  # "old code -> new code"
+    function: Callable[..., Any]
+
+
+def mutants(reference: Callable[..., Any]) -> Iterator[Mutant]:
+    tree = ast.parse(textwrap.dedent(inspect.getsource(reference)))
+    parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+    for index, node in enumerate(_body_nodes(tree)):
+        where = f" in {ast.unparse(parents[node])}" if isinstance(node, ast.Constant) else ""
+        for replacement in _replacements(node):
+            changed = copy.deepcopy(tree)
+            _Replace(_body_nodes(changed)[index], replacement).visit(changed)
+            names = dict(reference.__globals__)
+            exec(compile(ast.fix_missing_locations(changed), "<mutant>", "exec"), names)
+            function: FunctionType = names[reference.__name__]
+            yield Mutant(f"{ast.unparse(node)} -> {ast.unparse(replacement)}{where}", function)
+
+
+def _body_nodes(tree: ast.Module) -> list[ast.AST]:
+    (function,) = tree.body
+    assert isinstance(function, ast.FunctionDef)
+    return [node for statement in function.body for node in ast.walk(statement)]
+
+
+def _replacements(node: ast.AST) -> Iterator[ast.AST]:
+    def altered(**fields: Any) -> ast.AST:
+        new = copy.deepcopy(node)
+        vars(new).update(fields)
+        return new
+
+    match node:
+        case ast.BinOp(op=op, left=left, right=right):
+            yield from (altered(op=other()) for other in _SWAPS.get(type(op), []))
+            yield from (left, right)
+        case ast.AugAssign(op=op):
+            yield from (altered(op=other()) for other in _SWAPS.get(type(op), []))
+        case ast.Compare(ops=[op]):
+            yield from (altered(ops=[other()]) for other in _SWAPS.get(type(op), []))
+        case ast.UnaryOp(operand=operand):
+            yield operand
+        case ast.Constant(value=bool(flag)):
+            yield ast.Constant(not flag)
+        case ast.Constant(value=int(number) | float(number)):
+            yield from (ast.Constant(number + 1), ast.Constant(number - 1))
+        case ast.Subscript(value=value, ctx=ast.Load()):
+            yield value
+        case ast.Attribute(attr="T", value=value):
+            yield value
+        case ast.Attribute(attr=name) if name in _RIVALS:
+            yield altered(attr=_RIVALS[name])
+        case ast.IfExp(body=body, orelse=orelse):
+            yield from (body, orelse)
+        case ast.Call(func=function, args=arguments, keywords=keywords):
+            yield from (first for first in arguments[:1] if not isinstance(first, ast.Starred))
+            if isinstance(function, ast.Attribute):
+                yield function.value
+            for dropped in keywords:
+                yield altered(keywords=[kept for kept in keywords if kept is not dropped])
+
+
+class _Replace(ast.NodeTransformer):
+    def __init__(self, old: ast.AST, new: ast.AST) -> None:
+        self.old, self.new = old, new
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        return copy.deepcopy(self.new) if node is self.old else self.generic_visit(node)

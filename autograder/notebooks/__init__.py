@@ -1,0 +1,1 @@
+"""Reads, repairs and plans notebooks as plain JSON: importing nbformat takes seconds."""

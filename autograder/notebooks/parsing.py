@@ -1,0 +1,57 @@
+"""Reads a code cell as Jupyter would, without running it."""
+
+import ast
+import functools
+import re
+import warnings
+
+MAX_CELL_CHARACTERS = 1_000_000
+
+# These magics run their body as ordinary code, so what it defines must be kept.
+_TRANSPARENT_MAGIC = re.compile(
+    r"\A(\s*%%(time|capture|prun)\b.*)+|^([ \t]*(\w+ *= *)?)%time +", re.MULTILINE
+)
+
+
+def parse(source: str) -> ast.Module | SyntaxError:
+    """The cell's syntax tree, with magics and shell escapes as calls on `get_ipython()`."""
+    return _parse(source) if len(source) > 10_000 else _remembered(source)
+
+
+def parse_plain(source: str) -> ast.Module | SyntaxError:
+    if len(source) > MAX_CELL_CHARACTERS:
+        return SyntaxError(f"the cell has more than {MAX_CELL_CHARACTERS:,} characters")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except SyntaxError as error:
+        return error.with_traceback(None)
+    except (ValueError, RecursionError, MemoryError):
+        return SyntaxError("the cell is nested too deeply, or holds a null character")
+
+
+def _parse(source: str) -> ast.Module | SyntaxError:
+    tree = parse_plain(source)
+    if isinstance(tree, ast.Module) or len(source) > MAX_CELL_CHARACTERS // 10:
+        return tree
+    from IPython.core.inputtransformer2 import TransformerManager  # slow, and seldom needed
+
+    unwrapped = _TRANSPARENT_MAGIC.sub(lambda magic: magic[3] or "", source)
+    try:
+        return parse_plain(TransformerManager().transform_cell(unwrapped))
+    except Exception:  # its tokeniser fails in many ways on broken code
+        return tree
+
+
+_remembered = functools.lru_cache(maxsize=256)(_parse)
+
+
+def is_stub(node: ast.AST) -> bool:
+    """Whether this is a function that only raises NotImplementedError."""
+    if not isinstance(node, ast.FunctionDef):
+        return False
+    body = node.body[1:] if ast.get_docstring(node, clean=False) is not None else node.body
+    if len(body) != 1 or not isinstance(body[0], ast.Raise):
+        return False
+    raised = body[0].exc.func if isinstance(body[0].exc, ast.Call) else body[0].exc
+    return isinstance(raised, ast.Name) and raised.id == "NotImplementedError"

@@ -1,0 +1,191 @@
+"""Finds a student's work in a notebook, whatever has happened to its cells."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from .parsing import is_stub, parse, parse_plain
+from .reading import Cell
+from .template import Template
+
+MAX_FRAGMENTS = 30
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A cell of the submission, and where it belongs in the lesson."""
+
+    number: int  # counted from 1, in the submission
+    cell: Cell
+    label: str | None
+    supplied: bool  # an unchanged copy of a cell that came with the lesson
+    after: str | None  # the label of the nearest labelled cell, at or above it
+
+
+@dataclass
+class Work:
+    pieces: list[Piece] = field(default_factory=list)
+    code: dict[str, Piece] = field(default_factory=dict)  # by exercise; stubs are left out
+    answers: dict[str, list[Cell]] = field(default_factory=dict)  # by question; so are blanks
+    extras: list[Piece] = field(default_factory=list)  # everything else that the student wrote
+    unplaced: list[Piece] = field(default_factory=list)  # extras that may be written answers
+    notes: list[str] = field(default_factory=list)
+
+
+def find_work(cells: Sequence[Cell], template: Template) -> Work:
+    work = Work()
+    after = None
+    for number, cell in _rejoined(_revived(cells, template, work.notes), template, work.notes):
+        supplied = template.supplied_label(cell)
+        label = supplied or next((each for each in cell.labels if each in template.cells), None)
+        after = label or after
+        work.pieces.append(Piece(number, cell, label, bool(supplied), after))
+
+    written = [p for p in work.pieces if not p.supplied and p.cell.source.strip()]
+    for piece in written:
+        names = _answers_in(piece.cell, template) if piece.cell.kind == "code" else []
+        work.code.update(dict.fromkeys(names, piece))
+    shown = {piece.number for piece in work.code.values()}
+    for piece in written:
+        if piece.number not in shown and not _place_answer(piece, template, work):
+            work.extras.append(piece)
+    released = {source.strip() for source in template.sources.values()}
+    work.extras = [piece for piece in work.extras if piece.cell.source.strip() not in released]
+    if len(work.answers) < len(template.questions):
+        work.unplaced = [p for p in work.extras if _may_be_an_answer(p, template)]
+    work.notes += _structural_notes(work, template)
+    return work
+
+
+def _answers_in(cell: Cell, template: Template) -> list[str]:
+    """The exercises to which this cell gives a function other than the stub."""
+    names = template.defined_in(cell.source)
+    if not names or isinstance(tree := parse(cell.source), SyntaxError):
+        return names
+    found = []
+    for node in (node for top in tree.body for node in _outer_statements(top)):
+        if isinstance(node, ast.FunctionDef) and not is_stub(node):
+            found.append(node.name)
+        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda | ast.Name):
+            found += [target.id for target in node.targets if isinstance(target, ast.Name)]
+    return [name for name in found if name in names]
+
+
+def _outer_statements(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.stmt | ast.ExceptHandler):
+                yield from _outer_statements(child)
+
+
+def _revived(cells: Sequence[Cell], template: Template, notes: list[str]) -> list[Cell]:
+    """Turn an answer back into code, if it is in a text cell and nowhere else."""
+    answered = {name for c in cells if c.kind == "code" for name in _answers_in(c, template)}
+    revived = list(cells)
+    for index, cell in enumerate(cells):
+        if cell.kind == "code" or template.supplied_label(cell):
+            continue
+        fenced = re.findall(r"^```\w*\n(.*?)^```", cell.source, re.MULTILINE | re.DOTALL)
+        code = replace(cell, kind="code", source="\n".join(fenced) or cell.source)
+        is_prose = set(cell.labels) & set(template.questions)
+        names = set(_answers_in(code, template)) - answered
+        if names and not is_prose and isinstance(parse(code.source), ast.Module):
+            revived[index] = code
+            notes.append(f"Cell {index + 1} was a {cell.kind[:20]} cell, and was run as code.")
+    return revived
+
+
+def _rejoined(
+    cells: Sequence[Cell], template: Template, notes: list[str]
+) -> Iterator[tuple[int, Cell]]:
+    """The cells with their numbers, and each function that was split in one cell again."""
+    index = 0
+    while index < len(cells):
+        cell, taken = cells[index], 0
+        if cell.kind == "code" and not template.supplied_label(cell) and _is_cut_off(cell.source):
+            texts = [cell.source] * 2  # cut between lines, or within one
+            for count, fragment in enumerate(cells[index + 1 : index + MAX_FRAGMENTS], 1):
+                if not _is_fragment(fragment, template):
+                    break
+                texts = [f"{texts[0]}\n{fragment.source}", texts[1] + fragment.source]
+                whole = [text for text in texts if isinstance(parse(text), ast.Module)]
+                if whole and fragment.source.strip():
+                    cell, taken = replace(cell, source=whole[0]), count
+        if taken:
+            notes.append(f"Cells {index + 1} to {index + 1 + taken} were joined into one function.")
+        yield index + 1, cell
+        index += 1 + taken
+
+
+def _is_cut_off(source: str) -> bool:
+    if not re.search(r"^def ", source, re.MULTILINE):
+        return False
+    tree = parse(source)
+    if isinstance(tree, SyntaxError):
+        return True
+    last = tree.body[-1] if tree.body else None
+    return isinstance(last, ast.FunctionDef) and not isinstance(last.body[-1], ast.Return)
+
+
+def _is_fragment(cell: Cell, template: Template) -> bool:
+    if cell.kind != "code" or template.supplied_label(cell):
+        return False
+    if re.search(r"^[ \t]*def ", cell.source, re.M) and template.defined_in(cell.source):
+        return False
+    tree = parse_plain(cell.source)
+    return isinstance(tree, SyntaxError) or not tree.body
+
+
+def _question_above(piece: Piece, template: Template) -> str | None:
+    return next((q for q, ask in template.prompts.items() if piece.after in (q, ask)), None)
+
+
+def _place_answer(piece: Piece, template: Template, work: Work) -> bool:
+    """Add the cell to a written answer, if its id, its place or its opening says which."""
+    text, question = piece.cell.source.strip(), _question_above(piece, template)
+    if piece.label not in template.questions:
+        if piece.cell.kind == "code":
+            return False
+        for asked, prompt in template.prompts.items():
+            if (opening := template.sources[prompt].strip()) and text.startswith(opening):
+                text, question = text.removeprefix(opening), asked
+        if question and text in template.sources[template.prompts[question]]:
+            return False  # part of a prompt that was split
+    if not question:
+        return False
+    text = text.replace(template.sources[question], "").strip()
+    if text and all(text != cell.source for cell in work.answers.get(question, [])):
+        work.answers.setdefault(question, []).append(replace(piece.cell, source=text))
+        if piece.label != question:
+            work.notes.append(f"Cell {piece.number} was taken, by its place, to answer {question}.")
+    return True
+
+
+def _may_be_an_answer(piece: Piece, template: Template) -> bool:
+    if piece.cell.kind != "code":
+        return True
+    is_prose = isinstance(tree := parse(piece.cell.source), SyntaxError) or not tree.body
+    return is_prose or bool(_question_above(piece, template))
+
+
+def _structural_notes(work: Work, template: Template) -> Iterator[str]:
+    labels = Counter(piece.label for piece in work.pieces if piece.label)
+    if not any(set(piece.cell.labels) & set(template.cells) for piece in work.pieces):
+        yield "The cells have lost their ids, so they were recognised by their content."
+    else:
+        if twice := [label for label, count in labels.items() if count > 1]:
+            yield f"Duplicated or split: {_listed(twice)}."
+        if deleted := [label for label in template.cells if label not in labels]:
+            yield f"Missing cells were restored for marking: {_listed(deleted)}."
+        for name, piece in work.code.items():
+            if piece.label != name:
+                yield f"The answer to {name} was taken from cell {piece.number}."
+    if list(labels) != [label for label in template.cells if label in labels]:
+        yield "The cells were reordered, and ran in their new order."
+
+
+def _listed(labels: list[str]) -> str:
+    return ", ".join(labels[:6]) + (f" and {len(labels) - 6} more" if len(labels) > 6 else "")

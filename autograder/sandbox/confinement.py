@@ -1,0 +1,153 @@
+"""The kernel's protections: resource limits, Landlock for files, and seccomp for the rest."""
+
+import contextlib
+import errno
+import os
+import site
+import sys
+import sysconfig
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import psutil
+
+from .limits import MB, Limits
+
+PROTECTIONS = {
+    "limits": "limits on memory and file size",
+    "files": "the ban on reading and changing other files (Landlock)",
+    "calls": "the ban on networks, new processes and signals (seccomp)",
+}
+
+_SYSTEM_FILES = """/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /usr/share/fonts /usr/share/zoneinfo
+/etc/ld.so.cache /etc/localtime /dev/urandom /proc/cpuinfo /proc/self /sys/devices/system/cpu
+/sys/fs/cgroup"""
+
+# Anything else fails. Landlock decides which files the calls on paths may touch.
+_ALLOWED_CALLS = """
+read readv pread64 write writev pwrite64 lseek close close_range dup dup2 dup3 pipe pipe2
+open openat creat stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2
+getdents getdents64 readlink readlinkat getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat
+rename renameat renameat2 ftruncate fsync fdatasync umask
+mmap munmap mremap mprotect madvise brk mbind futex rseq set_robust_list membarrier
+rt_sigaction rt_sigprocmask rt_sigreturn rt_sigsuspend sigaltstack alarm setitimer getitimer
+pause nanosleep clock_nanosleep clock_gettime clock_getres gettimeofday time times getrusage
+poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait restart_syscall
+getpid gettid getppid getuid geteuid getgid getegid uname sysinfo getrandom getrlimit getcpu
+sched_yield sched_getaffinity exit exit_group"""
+_CLONE_THREAD = 0x10000
+_HARMLESS_FCNTLS = (0, 1, 2, 3, 4, 1030)  # duplicating and flags; not owners, leases or locks
+_HARMLESS_IOCTLS = (0x5401, 0x5421, 0x5450, 0x5451)  # isatty, blocking and close-on-exec
+
+
+class Confinement:
+    """Worked out once in the warm parent, and applied in each child."""
+
+    def __init__(self, hidden: Collection[str], wanted: Collection[str]) -> None:
+        self.protections = [name for name in wanted if _is_available(name)]
+        self._readable: list[tuple[str, bool]] = []
+        if "files" in self.protections:
+            libraries = {Path(folder).resolve() for folder in _library_folders()}
+            secret = {Path(folder).resolve() for folder in hidden}
+            secret |= {folder / "autograder" for folder in libraries}
+            secret = {folder for folder in secret if folder.exists()}
+            self._readable = [rule for folder in libraries for rule in _without(folder, secret)]
+            self._readable += [
+                rule for name in _SYSTEM_FILES.split() for rule in _without(Path(name), secret)
+            ]
+
+    def apply(self, scratch: str, limits: Limits) -> None:
+        if "limits" in self.protections:
+            _limit_resources(limits)
+        if "files" in self.protections:
+            _limit_files(self._readable, scratch)
+        if "calls" in self.protections:
+            _limit_calls()
+
+
+def _is_available(protection: str) -> bool:
+    if sys.platform != "linux":
+        return False
+    try:
+        if protection == "files":
+            import py_landlock
+
+            return py_landlock.get_abi_version() >= 1
+        if protection == "calls":
+            import pyseccomp
+
+            return bool(pyseccomp.get_api() >= 2)
+    except Exception:  # a missing library, or a kernel without the feature
+        return False
+    return True
+
+
+def _library_folders() -> list[str]:
+    standard = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib")]
+    installed = [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
+    shared = [os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
+    return [*standard, *installed, *shared, *site.getsitepackages([sys.prefix, sys.base_prefix])]
+
+
+def _without(path: Path, secret: set[Path]) -> Iterator[tuple[str, bool]]:
+    """Paths that cover this one but for the secrets, and whether each may be read or just listed."""
+    real = path.resolve()
+    if real in secret or not path.exists():
+        return
+    if not any(real in folder.parents for folder in secret):
+        yield str(path), True
+        return
+    yield str(path), False
+    for child in real.iterdir():
+        if not child.is_symlink():
+            yield from _without(child, secret)
+
+
+def _limit_resources(limits: Limits) -> None:
+    import resource
+
+    for kind, wanted in (
+        (resource.RLIMIT_AS, psutil.Process().memory_info().vms + limits.memory_mb * MB),
+        (resource.RLIMIT_FSIZE, limits.scratch_mb * MB),
+        (resource.RLIMIT_CPU, 3 * limits.notebook_seconds + 10),  # in case the grader has gone
+        (resource.RLIMIT_NOFILE, 256),
+        (resource.RLIMIT_CORE, 0),
+    ):
+        ceiling = resource.getrlimit(kind)[1]
+        limit = int(wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling))
+        resource.setrlimit(kind, (limit, limit))
+
+
+def _limit_files(readable: list[tuple[str, bool]], scratch: str) -> None:
+    from py_landlock import AccessFs as Access
+    from py_landlock import Landlock
+
+    read = Access.READ_FILE | Access.READ_DIR
+    write = Access.WRITE_FILE | Access.TRUNCATE
+    manage = Access.MAKE_REG | Access.MAKE_DIR | Access.REMOVE_FILE | Access.REMOVE_DIR
+    rules = Landlock(strict=False).allow_all_network().allow_all_scope()  # seccomp covers those
+    for path, with_contents in readable:
+        with contextlib.suppress(OSError):
+            access = read if with_contents else Access.READ_DIR
+            rules.add_path_rule(path, access=access if os.path.isdir(path) else Access.READ_FILE)
+    rules.add_path_rule(os.devnull, access=Access.READ_FILE | write)
+    rules.add_path_rule(scratch, access=read | write | manage | Access.REFER)
+    rules.apply()
+
+
+def _limit_calls() -> None:
+    from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg, SyscallFilter
+
+    rules = SyscallFilter(ERRNO(errno.EPERM))
+    for call in _ALLOWED_CALLS.split():
+        with contextlib.suppress(OSError):  # unknown to an old libseccomp
+            rules.add_rule(ALLOW, call)
+    rules.add_rule(ALLOW, "clone", Arg(0, MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD))
+    rules.add_rule(ERRNO(errno.ENOSYS), "clone3")  # so that the C library falls back on clone
+    rules.add_rule(ALLOW, "prlimit64", Arg(0, EQ, 0), Arg(2, EQ, 0))  # reading its own limits
+    for call in ("kill", "tgkill"):
+        rules.add_rule(ALLOW, call, Arg(0, EQ, os.getpid()))
+    for call, commands in (("fcntl", _HARMLESS_FCNTLS), ("ioctl", _HARMLESS_IOCTLS)):
+        for command in commands:
+            rules.add_rule(ALLOW, call, Arg(1, EQ, command))
+    rules.load()

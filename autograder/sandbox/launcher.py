@@ -1,0 +1,134 @@
+"""Starts and stops children: forked from a warm parent or, where there is no fork, afresh."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import weakref
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from .confinement import PROTECTIONS
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_BOOT = (
+    "import json, sys; options = json.loads(sys.argv[1]); sys.path[:] = options['path']\n"
+    "from autograder.sandbox.warm_parent import main\n"
+    "sys.path[:] = options['libraries']; main(options)"
+)
+# With more than one thread, a forked child hangs in BLAS.
+_ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ENVIRONMENT |= {"VECLIB_MAXIMUM_THREADS": "1", "MALLOC_ARENA_MAX": "1", "MPLBACKEND": "agg"}
+_ENVIRONMENT |= {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+_ENVIRONMENT |= {"JOBLIB_MULTIPROCESSING": "0"}
+_INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH")
+
+
+@dataclass(frozen=True)
+class Child:
+    pid: int
+    requests: IO[bytes]
+    replies: IO[bytes]
+    stop: Callable[[], int]  # ends it, and gives its exit code
+
+
+class Launcher:
+    """Runs one child at a time."""
+
+    def __init__(
+        self,
+        hidden: Collection[Path],
+        protections: Collection[str] = tuple(PROTECTIONS),
+        fork: bool = hasattr(os, "fork"),
+    ) -> None:
+        self._hidden, self._wanted, self._fork = [*hidden, _PACKAGE], protections, fork
+        self._home = tempfile.TemporaryDirectory(prefix="autograder-", ignore_cleanup_errors=True)
+        weakref.finalize(self, self._home.cleanup)
+        self._warm: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._active: list[str] | None = None
+
+    def missing_protections(self) -> list[str]:
+        if self._active is None and self._fork:
+            self._control()
+        elif self._active is None:
+            self.start([]).stop()
+        return [what for name, what in PROTECTIONS.items() if name not in (self._active or [])]
+
+    def start(self, modules: list[str]) -> Child:
+        """A new child, with these modules imported on the grader's time."""
+        if not self._fork:
+            process = self._spawn(modules, None)
+            assert process.stdin and process.stdout
+            return Child(process.pid, process.stdin, process.stdout, lambda: _end(process))
+
+        def stop() -> int:
+            for pipe in (requests, replies):
+                with contextlib.suppress(OSError):
+                    pipe.close()
+            control.send(b".")
+            return int(control.recv(32))
+
+        control = self._control()
+        (their_reading, writing), (reading, their_writing) = os.pipe(), os.pipe()
+        requests, replies = open(writing, "wb"), open(reading, "rb")  # noqa: SIM115
+        try:
+            socket.send_fds(control, [json.dumps(modules).encode()], [their_reading, their_writing])
+        finally:
+            os.close(their_reading)
+            os.close(their_writing)
+        return Child(int(control.recv(32)), requests, replies, stop)
+
+    def _control(self) -> socket.socket:
+        if not self._warm or self._warm[0].poll() is not None:
+            ours, theirs = socket.socketpair()
+            with theirs:
+                process = self._spawn([], theirs.fileno())
+            weakref.finalize(self, _dismiss, process, ours)
+            self._warm = process, ours
+        return self._warm[1]
+
+    def _spawn(self, modules: list[str], control: int | None) -> subprocess.Popen[bytes]:
+        secret = [path.resolve() for path in self._hidden]
+        libraries = [path for path in sys.path if path and Path(path).resolve() not in secret]
+        options = {
+            "path": [*libraries, str(_PACKAGE.parent)],
+            "libraries": libraries,
+            "hidden": list(map(str, secret)),
+            "protections": list(self._wanted),
+            "modules": modules,
+            "control": control,
+        }
+        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        home = dict.fromkeys(("HOME", "USERPROFILE", "MPLCONFIGDIR"), self._home.name)
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _BOOT, json.dumps(options)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            cwd=self._home.name,
+            env=_ENVIRONMENT | inherited | home,
+            pass_fds=[] if control is None else [control],
+        )
+        assert process.stdout
+        if not (greeting := process.stdout.readline()):
+            raise ChildProcessError(f"the sandbox did not start (exit code {_end(process)})")
+        self._active = json.loads(greeting)
+        return process
+
+
+def _end(process: subprocess.Popen[bytes]) -> int:
+    process.kill()
+    with contextlib.suppress(OSError), process:  # closes its pipes
+        pass
+    return process.wait()
+
+
+def _dismiss(process: subprocess.Popen[bytes], control: socket.socket) -> None:
+    control.close()  # on which it ends its child, and then itself
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(2)
+    _end(process)

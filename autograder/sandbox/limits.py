@@ -1,0 +1,16 @@
+"""What a submission may use."""
+
+from dataclasses import dataclass
+
+MB = 2**20
+
+
+@dataclass(frozen=True)
+class Limits:
+    step_seconds: float = 5.0
+    notebook_seconds: float = 60.0
+    memory_mb: float = 2048.0
+    scratch_mb: float = 100.0
+    output_mb: float = 1.0
+    result_mb: float = 5.0
+    require_isolation: bool = False

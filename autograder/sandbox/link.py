@@ -1,0 +1,94 @@
+"""The grader's end of the line to one child. Nothing that comes over it is trusted."""
+
+import contextlib
+import json
+import pickle
+import signal
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, Literal
+
+from .launcher import Launcher
+from .limits import MB, Limits
+from .watchdog import Watchdog
+
+Oracle = Callable[[str, list[Any]], Any]
+
+
+class Stopped(Exception):
+    """The child has ended. The message completes a sentence about the code that was running."""
+
+    def __init__(self, status: Literal["timed_out", "crashed", "raised"], reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+class Link:
+    def __init__(
+        self, launcher: Launcher, limits: Limits, exercises: list[str], modules: list[str]
+    ) -> None:
+        self._limits = Limits(*(getattr(limits, field.name) for field in fields(Limits)))  # no seed
+        self._scratch = tempfile.TemporaryDirectory(prefix="scratch-", ignore_cleanup_errors=True)
+        self._child = launcher.start(modules)
+        self._exit_code: int | None = None
+        may_fork = bool(launcher.missing_protections())
+        self.watchdog = Watchdog(self._child.pid, self._scratch.name, limits.scratch_mb, may_fork)
+        self._send((self._scratch.name, self._limits, exercises))
+        if (greeting := self._child.replies.readline()) != b"{}\n":
+            self.close()
+            raise ChildProcessError(f"the sandbox did not start: {greeting.decode()}")
+
+    def request(
+        self, method: str, arguments: tuple[Any, ...], seconds: float, oracle: Oracle | None = None
+    ) -> dict[str, Any]:
+        flooded, reply, problem = False, {}, None
+        with self.watchdog.allowing(seconds):
+            try:
+                self._send((method, arguments))
+                while {"flood", "ask"} & (reply := self._receive()).keys():
+                    flooded |= "flood" in reply
+                    if oracle and "ask" in reply:
+                        started = time.thread_time()
+                        self._send(oracle(str(reply["ask"]), reply.get("arguments", [])))
+                        self.watchdog.charge(time.thread_time() - started)
+            except (OSError, ValueError, RecursionError, Stopped) as error:
+                problem = error
+        if not (problem or self.watchdog.ended_for or "memory" in reply):
+            return reply
+        self.close()
+        limits = self._limits
+        if self.watchdog.ended_for == "time":
+            printing = f", and printed over {limits.output_mb:g} MB" if flooded else ""
+            raise Stopped("timed_out", f"did not finish in {seconds:g} seconds{printing}")
+        if self.watchdog.ended_for == "disk":
+            raise Stopped("crashed", f"wrote too many files, or over {limits.scratch_mb:g} MB")
+        if "memory" in reply:
+            raise Stopped("raised", f"needed more than {limits.memory_mb:g} MB of memory")
+        if isinstance(problem, Stopped):
+            raise problem
+        code = self._exit_code or 0
+        how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
+        raise Stopped("crashed", f"ended the Python process ({how})")
+
+    def close(self) -> None:
+        if self._exit_code is None:
+            self.watchdog.finish()
+            self._exit_code = self._child.stop()
+            with contextlib.suppress(RecursionError):  # folders nested too deeply to remove
+                self._scratch.cleanup()
+
+    def _send(self, message: object) -> None:
+        self._child.requests.write(pickle.dumps(message))
+        self._child.requests.flush()
+
+    def _receive(self) -> dict[str, Any]:
+        limit = int(self._limits.result_mb * MB)
+        line = self._child.replies.readline(limit)
+        if len(line) == limit:
+            raise Stopped("crashed", f"returned over {self._limits.result_mb:g} MB of results")
+        reply = json.loads(line)
+        if not isinstance(reply, dict):
+            raise ValueError
+        return reply

@@ -1,0 +1,108 @@
+"""Ends a child that takes too long or fills its scratch folder."""
+
+import contextlib
+import os
+import stat
+import threading
+import time
+from collections.abc import Iterator
+
+import psutil
+
+from .limits import MB
+
+_TICK = 0.05
+_LONGEST_TICK = 0.25  # a longer one means that the grader itself was held up
+_MAX_FILES = 1000
+_BUSIEST = 30  # where sleeping cannot be seen, this much waiting counts as one unit of time
+
+
+class Watchdog(threading.Thread):
+    """The child is charged for computing and for sleeping, but not for waiting for a core."""
+
+    def __init__(self, pid: int, scratch: str, scratch_mb: float, may_fork: bool) -> None:
+        super().__init__(daemon=True)
+        self._process, self._scratch, self._space = psutil.Process(pid), scratch, scratch_mb * MB
+        self._may_fork = may_fork
+        self._finished = threading.Event()
+        self._lock = threading.Lock()
+        self._deadline: float | None = None
+        self._start_up: float = sum(self._process.cpu_times()[:2])
+        self._cpu = self._idle = 0.0
+        self.ended_for: str | None = None  # "time" or "disk"
+        self.start()
+
+    @property
+    def charged(self) -> float:
+        return self._cpu + self._idle
+
+    def charge(self, seconds: float) -> None:
+        self._idle += seconds
+
+    @contextlib.contextmanager
+    def allowing(self, seconds: float) -> Iterator[None]:
+        self._deadline = self.charged + seconds
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._deadline = None
+                self._read_clock()
+                if os.listdir(self._scratch) and self._is_full():
+                    self._end("disk")
+
+    def finish(self) -> None:
+        self._finished.set()
+        self.join()
+        self._end_descendants()
+
+    def run(self) -> None:
+        last = time.monotonic()
+        while not self._finished.wait(_TICK):
+            elapsed, last = min(time.monotonic() - last, _LONGEST_TICK), time.monotonic()
+            with self._lock, contextlib.suppress(psutil.Error):
+                if self._deadline is None:
+                    continue
+                busy = self._process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+                self.charge(elapsed / _BUSIEST if busy else elapsed)
+                self._read_clock()
+                if self.charged > self._deadline:
+                    self._end("time")
+                elif self._is_full():
+                    self._end("disk")
+
+    def _read_clock(self) -> None:
+        with contextlib.suppress(psutil.Error):
+            self._cpu = sum(self._process.cpu_times()[:2]) - self._start_up
+
+    def _end(self, reason: str) -> None:
+        self.ended_for = self.ended_for or reason
+        self._end_descendants()
+        with contextlib.suppress(psutil.Error):
+            self._process.kill()
+
+    def _end_descendants(self) -> None:
+        """There can be some only where seccomp is missing."""
+        with contextlib.suppress(psutil.Error):
+            for descendant in self._process.children(recursive=True) if self._may_fork else []:
+                descendant.kill()
+
+    def _is_full(self) -> bool:
+        sizes = {}
+        folders = [self._scratch, f"/proc/{self._process.pid}/fd"]  # open files may have no name
+        for folder in folders:
+            try:
+                entries = list(os.scandir(folder))
+            except OSError as error:
+                if isinstance(error, FileNotFoundError) or folder == folders[1]:
+                    continue
+                return True  # it has hidden something
+            for entry in entries:
+                with contextlib.suppress(OSError):
+                    status = entry.stat(follow_symlinks=folder == folders[1])
+                    if folder != folders[1] or status.st_nlink == 0:
+                        sizes[status.st_ino] = status.st_size
+                        folders += [entry.path] if stat.S_ISDIR(status.st_mode) else []
+            if len(sizes) > _MAX_FILES:
+                return True
+        return sum(sizes.values()) >= self._space

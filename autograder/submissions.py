@@ -1,0 +1,132 @@
+"""Turns whatever a student handed in into exactly one report, whatever goes wrong."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .catalogue import Course
+from .errors import UserError
+from .grading import grade_work
+from .notebooks.marking_copy import marking_copy
+from .notebooks.reading import Unreadable, read_cells
+from .notebooks.repair import Work, find_work
+from .notebooks.template import recognise
+from .results import Graded, Report
+from .sandbox.limits import MB
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    content: bytes = b""
+    problem: str = ""  # why it could not be read
+
+    @classmethod
+    def read(cls, path: Path, course: Course) -> "Upload":
+        limit = course.settings.file_mb
+        try:
+            if path.stat().st_size > limit * MB:
+                return cls(str(path), problem=f"The file is larger than the limit of {limit:g} MB.")
+            return cls(str(path), path.read_bytes())
+        except OSError as error:
+            return cls(str(path), problem=f"The file cannot be read: {error.strerror}.")
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    place: tuple[int, int]
+    upload: Upload
+    lesson: str
+    work: Work
+
+    @property
+    def effort(self) -> int:
+        return len(self.work.code) + len(self.work.answers)
+
+    @property
+    def digest(self) -> bytes:
+        return hashlib.sha256(repr([p.cell.source for p in self.work.pieces]).encode()).digest()
+
+
+def grade_file(course: Course, path: Path, lesson: str | None = None) -> Report:
+    return grade_uploads(course, [[Upload.read(path, course)]], lesson).report
+
+
+def grade_uploads(
+    course: Course, attempts: Sequence[Sequence[Upload]], lesson: str | None
+) -> Graded:
+    """Grade the notebook with the most work in the newest attempt that has any."""
+    path = next((upload.name for uploads in attempts for upload in uploads), "")
+    try:
+        chosen, doubts = _choose(course, attempts, lesson)
+        path, lesson = chosen.upload.name, chosen.lesson
+        chosen.work.notes[:0] = doubts
+        graded = grade_work(course, lesson, chosen.work, path)
+        return replace(graded, attention=doubts + graded.attention, choice=chosen.place)
+    except Unreadable as error:
+        return not_graded(course, Report(path, lesson, "unreadable", notes=[str(error)]))
+    except UserError:
+        raise  # about the course, so it would be the same for everyone
+    except Exception as error:
+        return grader_error(course, path, lesson, error)
+
+
+def grader_error(course: Course, path: str, lesson: str | None, error: BaseException) -> Graded:
+    note = f"The grader failed, through no fault of the student. {type(error).__name__}: {error}"
+    return not_graded(course, Report(path, lesson, "grader_error", notes=[note]))
+
+
+def not_graded(course: Course, report: Report) -> Graded:
+    if not report.lesson:
+        return Graded(report)
+    template = course.templates[report.lesson]
+    report = replace(report, max_score=float(sum(template.exercises.values())))
+    return Graded(report, marking_copy(template, Work(), report), attention=report.notes)
+
+
+def _choose(
+    course: Course, attempts: Sequence[Sequence[Upload]], lesson: str | None
+) -> tuple[_Candidate, list[str]]:
+    candidates, problems = [], []
+    for age, uploads in enumerate(attempts):
+        for index, upload in enumerate(uploads):
+            try:
+                candidates.append(_Candidate((age, index), upload, *_open(course, upload, lesson)))
+            except Unreadable as error:
+                problems.append((upload.name, error))
+        if any(candidate.effort for candidate in candidates):
+            break
+    problems.sort(key=lambda problem: not problem[0].lower().endswith(".ipynb"))
+    broken = [f"{name}: {error}" for name, error in problems if name.lower().endswith(".ipynb")]
+    # An untouched handout beside a broken notebook is no evidence that nothing was done.
+    if not candidates or (broken and not any(candidate.effort for candidate in candidates)):
+        raise problems[0][1] if problems else Unreadable("No file was handed in.")
+
+    def rank(candidate: _Candidate) -> tuple[int, int, bool]:
+        named_right = Path(candidate.upload.name).stem == candidate.lesson
+        return candidate.effort, -candidate.place[0], named_right
+
+    chosen = max(candidates, key=rank)
+    doubts = [f"Not graded: {problem}" for problem in broken]
+    if chosen.place[0]:
+        doubts.append("The latest attempt holds no readable work, so an earlier one was graded.")
+    others = [c for c in candidates if c is not chosen and c.effort and c.digest != chosen.digest]
+    if others:
+        names = ", ".join(other.upload.name for other in others)
+        doubts.append(f"{chosen.upload.name} was graded, but there is also work in {names}.")
+    return chosen, doubts
+
+
+def _open(course: Course, upload: Upload, lesson: str | None) -> tuple[str, Work]:
+    if upload.problem:
+        raise Unreadable(upload.problem)
+    cells = read_cells(upload.content)
+    likeliest = recognise(cells, course.templates.values())
+    if not likeliest:
+        raise Unreadable("The notebook holds none of the course's exercises.")
+    template = course.templates[lesson] if lesson else likeliest
+    work = find_work(cells, template)
+    if template is not likeliest and not work.code:
+        raise Unreadable(f"This is a notebook for {likeliest.name}, not for {template.name}.")
+    return template.name, work

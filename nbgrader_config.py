@@ -1,0 +1,26 @@
+"""The course's settings, read by both `autograder` and `nbgrader`."""
+
+from autograder.settings import connect_nbgrader
+
+c = get_config()
+connect_nbgrader(c)
+
+c.CourseDirectory.course_id = "regression"
+
+# Students can work out the hidden cases from a published seed. Choose your own, and keep it private.
+c.Grader.seed = 2026
+
+# Due dates, and LMS times that name no zone, are read in this one. For example "Europe/Zurich".
+c.Grader.timezone = "UTC"
+c.Grader.late_penalty_per_day = 0.0  # 0.1 takes a tenth of the maximum for each day begun
+
+c.Grader.step_seconds = 5  # for one statement of a cell, or one exercise
+c.Grader.notebook_seconds = 60
+c.Grader.memory_mb = 2048
+c.Grader.scratch_mb = 100
+c.Grader.output_mb = 1
+c.Grader.result_mb = 5
+c.Grader.file_mb = 50
+c.Grader.archive_mb = 4096
+
+c.Grader.require_isolation = False  # True refuses to grade where a protection is missing
