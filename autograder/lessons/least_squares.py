@@ -19,16 +19,21 @@ def model(d: Draw, rows: int, columns: int) -> tuple[Array, Array, Array]:
     return *d.data(rows, columns), d.signed(columns)
 
 
+def whole_model(d: Draw) -> tuple[Any, Any, Any]:
+    return d.data(d.size(5), 3, integers=True)[0], d.integers(d.size(5)), d.integers(3)
+
+
 MODELS: dict[str, Any] = {
     "one feature": lambda d: model(d, d.size(5), 2),
     "several features": lambda d: model(d, d.size(7), d.size(4)),
     "a square X": lambda d: model(d, d.size(3), d.size(3)),
     "more columns than rows": lambda d: model(d, 2, d.size(4)),
     "one row": lambda d: model(d, 1, d.size(8)),
-    "only an intercept": lambda d: model(d, d.size(6), 1),
+    "only an intercept": lambda d: model(d, d.size(8), 1),
     "many rows": lambda d: model(d, d.size(107), 3),
     "integer X": lambda d: (*d.data(d.size(4), 3, integers=True), d.signed(3)),
     "integer y and w": lambda d: (d.data(d.size(4), 3)[0], d.integers(d.size(4)), d.integers(3)),
+    "all integers": whole_model,
 }
 
 
@@ -40,7 +45,7 @@ def add_bias(X: Array) -> Array:
 ex = lesson.exercise(
     add_bias,
     points=1,
-    returns="an (N, D + 1) array of floats: a column of ones, then the features",
+    returns="an array of floats with N rows: a column of ones, then the features",
     needs_floats=True,
     hints=[
         "The result has one row per data point, and one column more than there are features.",
@@ -86,7 +91,7 @@ ex.mistake(
 ex.mistake(
     "needs-two-axes",
     0.5,
-    "This works for an (N, D) array but fails for a single feature of shape (N,). Treat that as "
+    "This works for an (N, F) array but fails for a single feature of shape (N,). Treat that as "
     "N rows of one column.",
     lambda X: np.hstack([np.ones((len(X), 1)), X]),
 )
@@ -95,6 +100,18 @@ ex.mistake(
     0.5,
     "An array of shape (N,) is treated as one row. It is one feature of N data points.",
     lambda X: np.insert(1.0 * np.atleast_2d(X), 0, 1, axis=1),
+)
+ex.mistake(
+    "ones-for-every-feature",
+    0.25,
+    "There are as many columns of ones as there are features. One intercept needs only one.",
+    lambda X: np.c_[np.ones(X.shape), X],
+)
+ex.mistake(
+    "features-flattened",
+    0.25,
+    "All the features are run together into one long column. Each data point must keep its row.",
+    lambda X: np.c_[np.ones(X.size), X.ravel()],
 )
 ex.also_right(
     column_stack=lambda X: np.column_stack([np.ones(len(X)), X]),
@@ -142,6 +159,26 @@ ex.mistake(
     0.25,
     "Only the intercept and the first feature are used. X may have any number of columns.",
     lambda X, w: w[0] + w[1] * X[:, 1],
+)
+ex.mistake(
+    "product-reversed",
+    0,
+    "This pairs w with each column of X, which fits only when X is square. A prediction comes "
+    "from a row. Check the order of the product, and any transpose.",
+    lambda X, w: w @ X,
+)
+ex.mistake(
+    "shapes-do-not-fit",
+    0,
+    "Every case ends in a ValueError, which usually means shapes that do not fit. X already has "
+    "its ones, and w has one entry for each column, so neither needs anything added or removed.",
+    lambda X, w: add_bias(X) @ w,
+)
+ex.mistake(
+    "axis-missing",
+    0.25,
+    "All N predictions are added into one number. Add up the products within each row only.",
+    lambda X, w: np.sum(X * w),
 )
 ex.also_right(
     matmul=lambda X, w: X @ w,
@@ -215,6 +252,12 @@ ex.mistake(
     "Print the shape of your residuals.",
     lambda X, y, w: np.sum((y[:, None] - X @ w) ** 2),
 )
+ex.mistake(
+    "caret-for-power",
+    0.25,
+    "In Python `^` is not a power: it is the exclusive or of two integers. Powers use `**`.",
+    lambda X, y, w: np.sum((y - X @ w) ^ 2),
+)
 ex.also_right(
     dot=lambda X, y, w: (y - X @ w) @ (y - X @ w),
     expanded=lambda X, y, w: np.array(y @ y - 2 * y @ X @ w + w @ X.T @ X @ w),
@@ -271,6 +314,26 @@ ex.mistake(
     "depends on each weight.",
     lambda X, y, w: -2 * (y - X @ w),
 )
+ex.mistake(
+    "transpose-missing",
+    0.25,
+    "The residuals are paired with the rows of X, which fits only when X is square. Each partial "
+    "derivative needs a column.",
+    lambda X, y, w: -2 * X @ (y - X @ w),
+)
+ex.mistake(
+    "elementwise-product",
+    0.25,
+    "Each column is multiplied by the residuals, but the products are never added up. `*` is not "
+    "the matrix product.",
+    lambda X, y, w: -2 * X.T * (y - X @ w),
+)
+ex.mistake(
+    "axis-missing",
+    0.25,
+    "The D partial derivatives are added into one number. The gradient keeps them apart.",
+    lambda X, y, w: squared_error_gradient(X, y, w).sum(),
+)
 ex.also_right(
     formula=lambda X, y, w: -2 * X.T @ (y - X @ w),
     rows=lambda X, y, w: sum(2 * (row @ w - t) * row for row, t in zip(X, y)),
@@ -294,13 +357,15 @@ ex = lesson.exercise(
     returns="an array of shape (D,), the weights with the least squared error",
     hints=[
         "Setting the gradient to zero gives D linear equations in the D weights.",
-        "Build the (D, D) matrix on their left and the (D,) vector on their right.",
+        "Build the (D, D) matrix on their left and the (D,) vector on their right. Use X "
+        "as it comes: a second column of ones would make that matrix singular.",
         "np.linalg can solve a square system directly, without forming an inverse.",
     ],
     example=(SMALL_X, SMALL_Y),
     cases={
         "one feature": lambda d: d.data(d.size(5), 2),
         "several features": lambda d: d.data(d.size(9), d.size(4)),
+        "two points": lambda d: d.data(2, 2),
         "as many rows as weights": lambda d: d.data(d.size(4), d.size(4)),
         "only an intercept": lambda d: d.data(d.size(6), 1),
         "many rows": lambda d: d.data(d.size(107), 3),
@@ -313,6 +378,13 @@ ex.mistake(
     0.25,
     "Each entry of XᵀX is inverted on its own. `1 / M` and `M ** -1` are not the matrix inverse.",
     lambda X, y: (1 / (X.T @ X)) @ X.T @ y,
+)
+# Unlike the reciprocal, this raises an error on integers.
+ex.mistake(
+    "elementwise-power",
+    0.25,
+    "`M ** -1` inverts each entry of M on its own. It is not the matrix inverse.",
+    lambda X, y: (X.T @ X) ** -1 @ X.T @ y,
 )
 ex.mistake(
     "inverse-missing",
@@ -346,6 +418,18 @@ ex.mistake(
     0.5,
     "These are the fitted values Xw. Return the weights themselves.",
     lambda X, y: X @ normal_equation(X, y),
+)
+ex.mistake(
+    "divided-by-matrix",
+    0.25,
+    "`/` divides entry by entry, which leaves a matrix. To undo XᵀX, solve the system.",
+    lambda X, y: X.T @ y / (X.T @ X),
+)
+ex.mistake(
+    "whole-lstsq-result",
+    0.5,
+    "`lstsq` returns four things, and the weights are only the first of them.",
+    lambda X, y: np.linalg.lstsq(X, y),
 )
 ex.also_right(
     inv=lambda X, y: inv(X.T @ X) @ X.T @ y,

@@ -1,6 +1,7 @@
 """Lesson 2: metrics, norms, splitting and scaling."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,18 @@ def predictions(d: Draw, n: int, noise: float) -> tuple[Array, Array]:
     return y.round(2), (0.8 * y + noise * d.signed(n)).round(2)
 
 
+def integer_targets(d: Draw) -> tuple[Any, Array]:
+    y = d.integers(d.size(4))
+    y[0] += (len(y) // 2 - y.sum()) % len(y)  # so that the mean is far from a whole number
+    return y, d.signed(len(y))
+
+
 PREDICTIONS: dict[str, Any] = {
     "a good fit": lambda d: predictions(d, d.size(5), 0.5),
     "a fit worse than the mean": lambda d: predictions(d, d.size(6), 9),
     "many points": lambda d: predictions(d, d.size(107), 2),
     "integers": lambda d: (d.integers(d.size(7)), d.integers(d.size(7))),
-    "integer targets": lambda d: (d.integers(d.size(4)), d.signed(d.size(4))),
+    "integer targets": integer_targets,
     "large values": lambda d: tuple(1000 * v for v in predictions(d, d.size(5), 2)),
     "a constant prediction": lambda d: (d.signed(d.size(4)), np.full(d.size(4), d.number(4, 5))),
     "a perfect fit": lambda d: (d.signed(d.size(4)),) * 2,
@@ -78,6 +85,18 @@ ex.mistake(
     lambda y, p: np.var(y - p),
 )
 ex.mistake("broadcast-residuals", 0.25, BROADCAST, lambda y, p: np.mean((y[:, None] - p) ** 2))
+ex.mistake(
+    "caret-for-power",
+    0.25,
+    "In Python `^` is not a power: it is the exclusive or of two integers. Powers use `**`.",
+    lambda y, p: np.mean((y - p) ^ 2),
+)
+ex.mistake(
+    "squared-before-subtracting",
+    0,
+    "The targets and predictions are squared and then subtracted. Find the residuals first.",
+    lambda y, p: np.mean(y**2 - p**2),
+)
 ex.also_right(
     mean=lambda y, p: np.mean((y - p) ** 2),
     loop=lambda y, p: sum((a - b) ** 2 for a, b in zip(y, p)) / len(y),
@@ -121,6 +140,13 @@ ex.mistake(
     0.25,
     "That is half the MSE. `a ** 1/2` means `(a ** 1) / 2`, since powers bind more tightly.",
     lambda y, p: mse(y, p) / 2,
+)
+ex.mistake(
+    "deviation-of-residuals",
+    0.25,
+    "That is the standard deviation of the residuals, which forgives a constant offset. Measure "
+    "them from zero, not from their mean.",
+    lambda y, p: np.std(y - p),
 )
 ex.also_right(
     root=lambda y, p: np.mean((y - p) ** 2) ** 0.5,
@@ -242,6 +268,31 @@ ex.mistake(
     "The two errors are averaged differently: one over N, the other over N − 1.",
     lambda y, p: 1 - mse(y, p) / y.var(ddof=1),
 )
+ex.mistake(
+    "mean-over-sum",
+    0.5,
+    "The model's error is a mean and the baseline's is a sum. Treat the two alike.",
+    lambda y, p: 1 - mse(y, p) / (len(y) * y.var()),
+)
+ex.mistake(
+    "sum-over-mean",
+    0.5,
+    "The model's error is a sum and the baseline's is a mean. Treat the two alike.",
+    lambda y, p: 1 - len(y) * mse(y, p) / y.var(),
+)
+ex.mistake(
+    "baseline-not-squared",
+    0.25,
+    "A squared error is divided by a standard deviation, so the units do not cancel.",
+    lambda y, p: 1 - mse(y, p) / y.std(),
+)
+ex.mistake(
+    "mean-truncated",
+    0.75,
+    "When y holds integers, the fraction of its mean is cut off. An array made like y can store "
+    "only integers.",
+    lambda y, p: 1 - mse(y, p) / mse(y, np.full_like(y, y.mean())),
+)
 ex.also_right(
     sums=lambda y, p: 1 - np.sum((y - p) ** 2) / np.sum((y - y.mean()) ** 2),
     removed=lambda y, p: float((y.var() - np.mean((y - p) ** 2)) / y.var()),
@@ -252,17 +303,21 @@ def lk_norm(v: Array, k: float) -> Any:
     return np.linalg.norm(v, k)
 
 
-def sparse(d: Draw) -> Array:
+def sparse(d: Draw) -> Any:
     return d.random.permutation(np.r_[d.signed(d.size(3)), 0, 0, 1e-12])
 
 
-def by_cases(v: Array, k: float, **replaced: Any) -> Any:
+def as_given(v: Array, k: float, **replaced: Any) -> Any:
     """The textbook answer, with any of its three branches replaced."""
     if k == 0:
         return replaced.get("zero", np.count_nonzero)(v)
     if k == np.inf:
         return replaced.get("infinite", lambda v: np.abs(v).max())(v)
-    return replaced.get("finite", lambda v: np.sum(np.abs(v) ** k) ** (1 / k))(v)
+    return replaced.get("finite", lambda v, k: np.sum(np.abs(v) ** k) ** (1 / k))(v, k)
+
+
+def by_cases(v: Array, k: float, **replaced: Any) -> Any:
+    return as_given(v.astype(float), k, **replaced)
 
 
 ex = lesson.exercise(
@@ -283,68 +338,99 @@ ex = lesson.exercise(
         "an odd k": lambda d: (d.signed(d.size(4)), 2 * d.size(1) + 1),
         "a fractional k": lambda d: (d.signed(d.size(4)), d.number(1.2, 1.8)),
         "a large k": lambda d: (np.r_[3.0, d.signed(d.size(3)), -3.0], d.size(24)),
+        "a large k, integers": lambda d: (np.r_[d.integers(d.size(4)), 9], d.size(24)),
         "k = ∞, largest entry negative": lambda d: (np.r_[d.signed(3), d.number(-9, -4)], np.inf),
         "k = ∞, largest entry positive": lambda d: (np.r_[d.number(4, 9), d.signed(3)], np.inf),
         "the zero vector": lambda d: (np.zeros(d.size(4)), 2),
     },
 )
 ex.mistake(
+    "integer-overflow",
+    0.75,
+    "Integers overflow when k is large, and NumPy gives no warning. Convert v to floats first.",
+    as_given,
+)
+
+
+def also_overflowing(label: str, **replaced: Any) -> None:
+    """An answer with a wrong branch has often left its integers unconverted too."""
+    ex.both(label, "integer-overflow", partial(as_given, **replaced))
+
+
+def wrong_branch(id: str, advice: str, **replaced: Any) -> None:
+    ex.mistake(id, 0.5, advice, partial(by_cases, **replaced))
+    also_overflowing(id, **replaced)
+
+
+def wrong_branches(first: str, second: str, **replaced: Any) -> None:
+    ex.both(first, second, partial(by_cases, **replaced))
+    also_overflowing(f"{first} + {second}", **replaced)
+
+
+wrong_branch(
     "abs-missing",
-    0.5,
     "Negative entries keep their sign in the sum. That goes unnoticed only when k is even.",
-    lambda v, k: by_cases(v, k, finite=lambda v: np.sum(v**k) ** (1 / k)),
+    finite=lambda v, k: np.sum(v**k) ** (1 / k),
 )
-ex.mistake(
+wrong_branch(
     "max-without-abs",
-    0.5,
     "For k = ∞ this takes the largest entry, not the one of largest size. Try [-5, 1].",
-    lambda v, k: by_cases(v, k, infinite=np.max),
+    infinite=np.max,
 )
-ex.both(
-    "abs-missing",
-    "max-without-abs",
-    lambda v, k: by_cases(v, k, finite=lambda v: np.sum(v**k) ** (1 / k), infinite=np.max),
-)
-ex.mistake(
+wrong_branch(
     "root-missing",
-    0.5,
     "The k-th root is missing, so doubling v would not double its norm.",
-    lambda v, k: by_cases(v, k, finite=lambda v: np.sum(np.abs(v) ** k)),
+    finite=lambda v, k: np.sum(np.abs(v) ** k),
 )
-ex.mistake(
+wrong_branch(
     "square-root-always",
-    0.5,
     "The square root is taken whatever k is. The root should undo the power.",
-    lambda v, k: by_cases(v, k, finite=lambda v: np.sqrt(np.sum(np.abs(v) ** k))),
+    finite=lambda v, k: np.sqrt(np.sum(np.abs(v) ** k)),
 )
-ex.mistake(
+wrong_branch(
     "zeros-counted",
-    0.5,
     "For k = 0 every entry is counted, zeros too. (In NumPy, 0 ** 0 is 1.)",
-    lambda v, k: by_cases(v, k, zero=len),
+    zero=len,
 )
-ex.mistake(
+wrong_branch(
     "only-positives-counted",
-    0.5,
     "For k = 0 only positive entries are counted. Negative ones are non-zero too.",
-    lambda v, k: by_cases(v, k, zero=lambda v: np.sum(v > 0)),
+    zero=lambda v: np.sum(v > 0),
 )
-ex.mistake(
+wrong_branch(
     "infinity-not-handled",
-    0.5,
     "For k = ∞ the result is always 1, since 1/k is 0. That limit needs a branch of its own.",
-    lambda v, k: by_cases(v, k, infinite=lambda v: 1),
+    infinite=lambda v: 1,
 )
-ex.mistake(
+wrong_branch(
     "zero-not-handled",
-    0.5,
     "For k = 0 there is a division by zero. That case is a count, and needs a branch of its own.",
-    lambda v, k: by_cases(v, k, zero=lambda v: 1 / k),
+    zero=lambda v: 1 / 0,
+)
+wrong_branch(
+    "divided-not-rooted",
+    "The sum is divided by k. `a ** 1/k` means `(a ** 1) / k`, since powers bind more tightly.",
+    finite=lambda v, k: np.sum(np.abs(v) ** k) / k,
+)
+wrong_branch(
+    "count-always-one",
+    "For k = 0 the result is always 1. If you count what `np.nonzero` or `np.where` returns, "
+    "print it: it is a tuple that holds one array.",
+    zero=lambda v: len(np.nonzero(v)),
+)
+wrong_branches(
+    "abs-missing", "max-without-abs", finite=lambda v, k: np.sum(v**k) ** (1 / k), infinite=np.max
+)
+wrong_branches(
+    "zero-not-handled", "infinity-not-handled", zero=lambda v: 1 / 0, infinite=lambda v: 1
 )
 ex.also_right(
     branches=by_cases,
     scipy=lambda v, k: scipy.linalg.norm(v, ord=k),
-    loop=lambda v, k: by_cases(v, k, finite=lambda v: math.fsum(abs(a) ** k for a in v) ** (1 / k)),
+    loop=lambda v, k: by_cases(v, k, finite=lambda v, k: math.fsum(abs(v) ** k) ** (1 / k)),
+    python_integers=lambda v, k: as_given(
+        v, k, finite=lambda v, k: sum(abs(a) ** k for a in v.tolist()) ** (1 / k)
+    ),
 )
 
 
@@ -380,6 +466,8 @@ ex = lesson.exercise(
         "a small test set": lambda d: shuffled(d, d.size(7), 2, 2),
         "a large test set": lambda d: shuffled(d, d.size(9), 3, d.size(6)),
         "equal halves": lambda d: shuffled(d, 2 * d.size(4), 2, d.size(4)),
+        "one training row": lambda d: shuffled(d, d.size(6), 2, d.size(5)),
+        "one column": lambda d: (d.signed(8, 1), d.signed(8), d.random.permutation(8), d.size(3)),
         "many rows": lambda d: shuffled(d, d.size(37), 4, d.size(11)),
         "integers": lambda d: (d.integers(6, 2), d.signed(6), d.random.permutation(6), d.size(2)),
     },
@@ -467,7 +555,7 @@ ex = lesson.exercise(
     points=3,
     returns="two arrays: train and test, both scaled by the training set's statistics",
     hints=[
-        "You need one mean and one standard deviation per column: two arrays of shape (D,).",
+        "You need one mean and one standard deviation per column: two arrays of shape (F,).",
         "Which axis do you average over to be left with one number per column?",
         "Compute the statistics once. The test set must have no say in them.",
     ],
@@ -535,6 +623,18 @@ ex.mistake(
     0.5,
     "With integer input the fractions are cut off. An integer array cannot store scaled values.",
     lambda a, b: tuple(s.astype(a.dtype) for s in standardise(a, b)),
+)
+ex.mistake(
+    "brackets-missing",
+    0.25,
+    "Only the mean is divided by the deviation. `a - b / c` divides before it subtracts.",
+    lambda a, b: tuple(s - a.mean(0) / a.std(0) for s in (a, b)),
+)
+ex.mistake(
+    "one-deviation-for-all",
+    0.5,
+    "Each column has its own mean, but one deviation is taken over the whole array.",
+    lambda a, b: scaled((a, b), a.mean(0), a.std()),
 )
 ex.also_right(
     broadcasting=lambda a, b: scaled((a, b), a.mean(axis=0), a.std(axis=0)),
