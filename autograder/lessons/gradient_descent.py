@@ -15,6 +15,10 @@ SMALL_Y = np.array([1.0, 2, 4])
 SMALL_W = np.array([1.0, 2])
 
 PENALISED = "The penalty also pulls on the intercept. Which entry of Aw is always zero?"
+IN_PLACE = (
+    "With integer input, `+=` or `-=` tries to store fractions in an array of integers. "
+    "Make that array one of floats first."
+)
 
 
 def slopes(w: Array) -> Any:
@@ -34,14 +38,26 @@ def gradient(X: Array, y: Array, w: Array, error: float, penalty: Array) -> Any:
     return -error * X.T @ (y - X @ w) + penalty
 
 
+def add_in_place(total: Array, change: Array) -> Array:
+    total = total.copy()
+    total += change
+    return total
+
+
 def point(d: Draw, rows: int, columns: int, lam: float) -> tuple[Any, ...]:
     return *d.data(rows, columns), d.signed(columns), lam
+
+
+def exact_fit(d: Draw) -> tuple[Any, ...]:
+    """The gradient is small here, so a lost fraction shows."""
+    X, w = d.data(d.size(5), 3, integers=True)[0], d.integers(3)
+    return X, X @ w, w, 0.37
 
 
 ex = lesson.exercise(
     ridge_gradient,
     points=3,
-    returns="an array of shape (D,), the gradient of the ridge objective",
+    returns="an array of shape (D,), the gradient of the ridge loss",
     hints=[
         "The gradient of a sum is the sum of the gradients: treat the error and the penalty apart.",
         "Aw is w with one entry set to zero. Make it without changing the w you were given.",
@@ -55,6 +71,7 @@ ex = lesson.exercise(
         "no penalty": lambda d: point(d, d.size(4), 3, 0),
         "only an intercept": lambda d: point(d, d.size(6), 1, 7),
         "integers": lambda d: (*d.data(d.size(4), 3, integers=True), d.integers(3), 2.37),
+        "integers that fit exactly": exact_fit,
     },
 )
 ex.mistake(
@@ -96,7 +113,7 @@ ex.both(
 ex.mistake(
     "divided-by-2n",
     0.5,
-    "The whole gradient is divided by 2N. Our objective has no factor in front.",
+    "The whole gradient is divided by 2N. Our loss has no factor in front.",
     lambda X, y, w, lam: ridge_gradient(X, y, w, lam) / (2 * len(y)),
 )
 ex.mistake(
@@ -122,6 +139,31 @@ ex.mistake(
     0.25,
     "The intercept is missing from the predictions too. Zero it in a copy, for the penalty only.",
     lambda X, y, w, lam: ridge_gradient(X, y, slopes(w), lam),
+)
+ex.mistake(
+    "elementwise-product",
+    0.5,
+    "The result is a matrix. `*` multiplies entry by entry; Aw is a matrix product.",
+    lambda X, y, w, lam: gradient(X, y, w, 2, 2 * lam * np.diag(slopes(w))),
+)
+ex.mistake(
+    "penalty-summed",
+    0.25,
+    "Every entry gets the same penalty term, a sum over the weights. Which terms of the penalty "
+    "change when only wⱼ does?",
+    lambda X, y, w, lam: gradient(X, y, w, 2, 2 * lam * w[1:].sum()),
+)
+ex.mistake(
+    "integer-truncation",
+    0.75,
+    "With integer input the fractions are cut off. An integer array cannot store the result.",
+    lambda X, y, w, lam: ridge_gradient(X, y, w, lam).astype(np.result_type(X, y, w)),
+)
+ex.mistake(
+    "integers-in-place",
+    0.75,
+    IN_PLACE,
+    lambda X, y, w, lam: add_in_place(2 * X.T @ (X @ w - y), 2 * lam * slopes(w)),
 )
 ex.also_right(
     formula=lambda X, y, w, lam: gradient(X, y, w, 2, 2 * lam * slopes(w)),
@@ -165,6 +207,7 @@ ex = lesson.exercise(
     gradient_descent,
     points=3,
     returns="an array of shape (D,), the weights after exactly `steps` steps from zero",
+    needs_floats=True,
     hints=[
         "Start with one zero for each column of X, as floats.",
         "Each step needs the gradient at the current w, so compute it inside the loop.",
@@ -172,7 +215,7 @@ ex = lesson.exercise(
     ],
     example=(SMALL_X, SMALL_Y, 1.0, 0.1, 2),
     cases={
-        "no steps": lambda d: run(d, d.size(4), 3, 0, 0.5),
+        "no steps": lambda d: run(d, d.size(5), 3, 0, 0.5),
         "one step": lambda d: run(d, d.size(5), 2, 1, 0.5),
         "several steps": lambda d: run(d, d.size(7), d.size(4), d.size(6), 0.4),
         "many small steps": lambda d: run(d, d.size(6), 3, d.size(110), 0.004),
@@ -204,7 +247,8 @@ ex.mistake(
     "stops-after-one-step",
     0.25,
     "Only one step is ever taken. Is your `return` inside the loop?",
-    lambda X, y, lam, rate, steps: gradient_descent(X, y, lam, rate, min(steps, 1)),
+    # With no steps, a `return` inside the loop is never reached.
+    lambda X, y, lam, rate, steps: gradient_descent(X, y, lam, rate, 1) if steps else None,
 )
 ex.mistake(
     "gradient-not-recomputed",
@@ -215,13 +259,13 @@ ex.mistake(
 ex.mistake(
     "divided-by-n",
     0.5,
-    "Each step is N times too short. The gradient of our objective is a sum, not a mean.",
+    "Each step is N times too short. The gradient of our loss is a sum, not a mean.",
     lambda X, y, lam, rate, steps: gradient_descent(X, y, lam, rate / len(y), steps),
 )
 ex.mistake(
     "divided-by-2n",
     0.5,
-    "Each step is 2N times too short. Our objective has no factor of 1/2N in front.",
+    "Each step is 2N times too short. Our loss has no factor of 1/2N in front.",
     lambda X, y, lam, rate, steps: gradient_descent(X, y, lam, rate / (2 * len(y)), steps),
 )
 ex.mistake(
@@ -248,6 +292,28 @@ ex.mistake(
         np.zeros(X.shape[1]), steps, lambda w: rate * gradient(X, y, w, 2, 2 * lam * w)
     ),
 )
+ex.mistake(
+    "stops-at-small-gradient",
+    0.75,
+    "No step is taken once the gradient is small. The exercise asks for exactly `steps` steps.",
+    lambda X, y, lam, rate, steps: gradient_descent(
+        X, y, lam, rate, steps if np.linalg.norm(X.T @ y) > 1e-3 else 0
+    ),
+)
+ex.mistake(
+    "step-replaces-w",
+    0.25,
+    "Each step replaces w. It should be taken from where w already is.",
+    lambda X, y, lam, rate, steps: descend(
+        np.zeros(X.shape[1]), steps, lambda w: w + rate * ridge_gradient(X, y, w, lam)
+    ),
+)
+ex.mistake(
+    "integers-in-place",
+    0.75,
+    IN_PLACE,
+    lambda X, y, lam, rate, steps: add_in_place(0 * X[0], gradient_descent(X, y, lam, rate, steps)),
+)
 ex.also_right(
     loop=lambda X, y, lam, eta, n: descend(
         np.zeros(X.shape[1]), n, lambda w: eta * gradient(X, y, w, 2, 2 * lam * slopes(w))
@@ -268,6 +334,7 @@ ex = lesson.exercise(
     hints=[
         "The steepest direction of the bowl sets the limit. Which matrix describes the bowl?",
         "That matrix is symmetric, and np.linalg has a function for the eigenvalues of those.",
+        "Print what your routine returns. Some give eigenvectors too, and not all of them sort.",
     ],
     example=(SMALL_X, 1.0),
     cases={
@@ -282,8 +349,8 @@ ex = lesson.exercise(
 ex.mistake(
     "factor-two",
     0.5,
-    "The rate is twice too large. The limit is 2 over the Hessian's largest eigenvalue, but the "
-    "Hessian has a factor of 2 of its own.",
+    "The rate is twice too large. A limit with 2 on top goes with the eigenvalues of 2M, "
+    "not those of M.",
     lambda X, lam: 2 * max_stable_rate(X, lam),
 )
 ex.mistake(
@@ -349,6 +416,7 @@ ex = lesson.exercise(
     sgd_epoch,
     points=4,
     returns="an array of shape (D,), the weights after one step for each row in `order`",
+    needs_floats=True,
     hints=[
         "Loop over the values in `order`. Each is the number of one row.",
         "One row's residual is a single number, computed with the latest w.",
@@ -424,6 +492,38 @@ ex.mistake(
     0.25,
     "Each step follows the gradient, which points uphill.",
     lambda X, y, w, lam, rate, order: sgd_epoch(X, y, w, lam, -rate, order),
+)
+ex.mistake(
+    "penalty-shared-by-columns",
+    0.5,
+    "The penalty is divided by the number of weights. It is shared among the rows.",
+    lambda X, y, w, lam, rate, order: sgd_epoch(X, y, w, lam * len(y) / len(w), rate, order),
+)
+ex.mistake(
+    "starts-from-zero",
+    0.5,
+    "The epoch starts from zero. It should carry on from the w that it is given.",
+    lambda X, y, w, lam, rate, order: sgd_epoch(X, y, 0 * w, lam, rate, order),
+)
+ex.mistake(
+    "order-applied-twice",
+    0.5,
+    "The values in `order` are used as places in `order`. They are already row numbers.",
+    lambda X, y, w, lam, rate, order: sgd_epoch(X, y, w, lam, rate, order[order]),
+)
+ex.mistake(
+    "all-rows-each-step",
+    0.25,
+    "Every step uses the errors of all the rows. It should use one row's.",
+    lambda X, y, w, lam, rate, order: descend(
+        w, len(order), lambda w: rate * ridge_gradient(X, y, w, lam / len(y))
+    ),
+)
+ex.mistake(
+    "integers-in-place",
+    0.75,
+    IN_PLACE,
+    lambda X, y, w, lam, rate, order: add_in_place(0 * w, sgd_epoch(X, y, w, lam, rate, order)),
 )
 ex.also_right(
     formula=lambda X, y, w, lam, rate, order: sweep(

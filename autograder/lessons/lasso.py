@@ -16,6 +16,13 @@ def soft_threshold(z: Any, t: float) -> Any:
     return z - np.clip(z, -t, t)
 
 
+def by_masks(z: Any, t: float, dtype: Any) -> Any:
+    result = np.zeros_like(z, dtype)
+    result[z > t] = z[z > t] - t
+    result[z < -t] = z[z < -t] + t
+    return result
+
+
 ex = lesson.exercise(
     soft_threshold,
     points=2,
@@ -29,6 +36,7 @@ ex = lesson.exercise(
     cases={
         "a vector": lambda d: (d.signed(d.size(7)), d.number(1.1, 1.9)),
         "a matrix": lambda d: (d.signed(d.size(2), 4), d.number(0.5, 0.9)),
+        "three axes": lambda d: (d.signed(2, d.size(3), 2), d.number(0.5, 0.9)),
         "a positive number": lambda d: (d.number(2, 5), d.number(0.2, 1.5)),
         "a negative number": lambda d: (d.number(-5, -2), d.number(0.2, 1.5)),
         "a number inside the threshold": lambda d: (d.number(-0.9, -0.2), d.number(1, 2)),
@@ -78,6 +86,33 @@ ex.mistake(
     0.5,
     "With integer input the fractions are cut off. An integer array cannot store the result.",
     lambda z, t: soft_threshold(z, t).astype(np.asarray(z).dtype),
+)
+ex.mistake(
+    "arrays-only",
+    0.5,
+    "This needs an array, but a plain number cannot be indexed. The lasso will pass it numbers.",
+    lambda z, t: by_masks(z, t, float),
+)
+ex.both("arrays-only", "integer-truncation", lambda z, t: by_masks(z, t, None))
+ex.mistake(
+    "vectors-only",
+    0.5,
+    "A loop over z suits a vector, but not a number or a matrix. NumPy's element-by-element "
+    "functions take all three.",
+    lambda z, t: [np.sign(v) * max(abs(v) - t, 0) for v in z],
+)
+ex.mistake(
+    "lower-threshold-sign",
+    0.5,
+    "Entries between −t and t move up by t. They should become zero. Check your conditions.",
+    lambda z, t: np.where(z > t, z - t, np.where(z < t, z + t, 0)),
+)
+ex.mistake(
+    "max-for-maximum",
+    0.25,
+    "`np.max` finds an array's largest entry, and takes its second argument as an axis. "
+    "Another function compares entry by entry.",
+    lambda z, t: np.sign(z) * np.max(np.abs(z) - t, 0),
 )
 ex.also_right(
     sign=lambda z, t: np.sign(z) * np.maximum(np.abs(z) - t, 0),
@@ -160,6 +195,24 @@ ex.mistake(
     "The error term is divided by 2N, as scikit-learn has it. Ours is a plain sum.",
     lambda X, y, w, a, b: elastic_net_loss(X, y, w, a * (m := 2 * len(y)), b * m) / m,
 )
+ex.mistake(
+    "abs-of-sum",
+    0.5,
+    "The ℓ₁ term adds the weights before taking the absolute value, so opposite signs cancel.",
+    lambda X, y, w, a, b: elastic_net_loss(X, y, w, 0, b) + a * abs(w[1:].sum()),
+)
+ex.mistake(
+    "l1-is-length",
+    0.5,
+    "The ℓ₁ term is the ordinary length of the weights, which `norm` gives by default.",
+    lambda X, y, w, a, b: elastic_net_loss(X, y, w, 0, b) + a * np.linalg.norm(w[1:]),
+)
+ex.mistake(
+    "error-not-squared",
+    0.5,
+    "The error term is the length of the residuals. It should be the square of that length.",
+    lambda X, y, w, a, b: elastic_net_loss(X, X @ w, w, a, b) + np.sqrt(error(X, y, w)),
+)
 ex.also_right(
     sums=lambda X, y, w, a, b: error(X, y, w) + a * np.abs(w[1:]).sum() + b * w[1:] @ w[1:],
     loop=lambda X, y, w, a, b: float(error(X, y, w) + sum(a * abs(v) + b * v * v for v in w[1:])),
@@ -173,10 +226,13 @@ def textbook(X: Array, y: Array, lam1: float, lam2: float, sweeps: int, slip: st
         seen = w.copy() if slip == "stale" else w
         for j in [*range(1, len(w)), 0] if slip == "intercept last" else range(len(w)):
             own = 0 if slip == "full residual" else X[:, j] * seen[j]
-            match = X[:, j] @ (y - X @ seen + own)
+            match = X[:, j] @ (y - X @ seen + (-own if slip == "own sign" else own))
             size = len(y) if slip == "assumes scaled" else X[:, j] @ X[:, j]
             if j == 0 and slip != "intercept":
-                w[j] = match / size
+                slips = {"no intercept": 0, "mean": y.mean(), "l2 intercept": match / (size + lam2)}
+                w[j] = slips.get(slip, match / size)
+            elif slip == "l2 outside":
+                w[j] = soft_threshold(match, lam1 / 2) / size + lam2
             elif slip == "divides first":
                 w[j] = soft_threshold(match / (size + lam2), lam1 / 2)
             else:
@@ -192,7 +248,7 @@ def problem(d: Draw, rows: int, columns: int, strength: float, **data: Any) -> t
 
 
 PROBLEMS: dict[str, Any] = {
-    "no sweeps": lambda d: (*problem(d, d.size(4), 3, 0.2), 0),
+    "no sweeps": lambda d: (*problem(d, d.size(5), 3, 0.2), 0),
     "one sweep": lambda d: (*problem(d, d.size(5), 3, 0.1), 1),
     "a few sweeps": lambda d: (*problem(d, d.size(7), 4, 0.05), d.size(2)),
     "a strong penalty": lambda d: (*problem(d, d.size(9), d.size(5), 0.5), 8),
@@ -218,8 +274,25 @@ SLIPS = {
     "full residual": (
         "own-contribution-left-in",
         0.25,
-        "The residual used for weight j still has feature j's contribution subtracted. It should "
-        "be what the other features leave unexplained.",
+        "The residual used for weight j still has column j's contribution subtracted. It should "
+        "be what the other columns leave unexplained.",
+    ),
+    "own sign": (
+        "own-contribution-subtracted-twice",
+        0.5,
+        "Column j's contribution is subtracted twice. y − Xw has already taken it away, and the "
+        "partial residual should not take it away at all.",
+    ),
+    "no intercept": (
+        "intercept-not-updated",
+        0.5,
+        "The intercept stays at zero. It has no penalty, but it is still updated in every sweep.",
+    ),
+    "mean": (
+        "intercept-is-mean",
+        0.5,
+        "The intercept is always the mean of y, which is right only for centred features. It has "
+        "a partial residual like any other weight.",
     ),
     "assumes scaled": (
         "assumes-standardised",
@@ -252,9 +325,10 @@ ex = lesson.exercise(
     lasso,
     points=4,
     returns="an array of shape (D,), the weights after exactly `sweeps` sweeps from zero",
+    needs_floats=True,
     hints=[
         "Two loops: the outer over sweeps, the inner over j = 0, 1, ..., updating w as you go.",
-        "For weight j, first find what the other features leave unexplained, and take its dot "
+        "For weight j, first find what the other columns leave unexplained, and take its dot "
         "product with column j.",
         "Threshold that number (unless j is 0), then divide. Reread the derivation for the size "
         "of the threshold.",
@@ -276,7 +350,10 @@ ex.mistake(
     "λ acts 2N times too strongly, like scikit-learn's alpha. Our error is a plain sum of squares.",
     lambda X, y, lam, n: lasso(X, y, 2 * len(y) * lam, n),
 )
-ex.mistake("stops-after-one-sweep", 0.25, ONE_SWEEP, lambda X, y, a, n: lasso(X, y, a, min(n, 1)))
+# With no sweeps, a `return` inside the loop is never reached.
+ex.mistake(
+    "stops-after-one-sweep", 0.25, ONE_SWEEP, lambda X, y, a, n: lasso(X, y, a, 1) if n else None
+)
 ex.mistake(
     "one-sweep-short",
     0.5,
@@ -308,8 +385,9 @@ ex = lesson.exercise(
     elastic_net,
     points=4,
     returns="an array of shape (D,), the weights after exactly `sweeps` sweeps from zero",
+    needs_floats=True,
     hints=[
-        "With λ₂ = 0 this must be your lasso. Only one line of it changes.",
+        "With λ₂ = 0 this must be your lasso. Only the update of the penalised weights changes.",
         "The ℓ₂ penalty is smooth: it adds to the curvature in wⱼ, and leaves the threshold alone.",
         "The intercept is exempt from both penalties.",
     ],
@@ -338,6 +416,18 @@ ex.mistake(
     lambda X, y, a, b, n: elastic_net(X, y, a, b / 2, n),
 )
 ex.mistake(
+    "intercept-in-l2",
+    0.5,
+    "λ₂ shrinks the intercept too. Its update is the same as in the lasso.",
+    lambda X, y, a, b, n: textbook(X, y, a, b, n, "l2 intercept"),
+)
+ex.mistake(
+    "l2-outside-division",
+    0.5,
+    "λ₂ is added to the weight after the division. Check your brackets.",
+    lambda X, y, a, b, n: textbook(X, y, a, b, n, "l2 outside"),
+)
+ex.mistake(
     "l2-missing",
     0,
     "That is the lasso: λ₂ has no effect.",
@@ -353,7 +443,7 @@ ex.mistake(
     "stops-after-one-sweep",
     0.25,
     ONE_SWEEP,
-    lambda X, y, a, b, n: elastic_net(X, y, a, b, min(n, 1)),
+    lambda X, y, a, b, n: elastic_net(X, y, a, b, 1) if n else None,
 )
 ex.also_right(
     residuals=textbook,

@@ -94,6 +94,20 @@ def test_the_limit_is_sharp(lesson):
     assert at[-1] == pytest.approx(at[-2]) and at[-1] > 0.9 * at[0]
 
 
+def test_figures_take_a_complex_limit(end):
+    def limit(X, lam):
+        return np.complex128(end.max_stable_rate(X, lam))
+
+    def descend(X, y, lam, rate, steps):
+        assert isinstance(rate, float)
+        return end.gradient_descent(X, y, lam, rate, steps)
+
+    with mock.patch.object(style, "show"):
+        end.plots.near_limit(descend, end.X, end.y, 1.0, limit(end.X, 1.0))
+        end.plots.scaling(descend, limit, end.designs, end.y)
+        end.plots.race(descend, limit, end.sgd_epoch, end.X, end.y, 1.0)
+
+
 def test_standardised_fit_arrives_in_one_step(lesson, end):
     raw, scaled = map(curves, lesson.figures["scaling"][0].axes)
     assert_allclose(scaled["20 steps"][1], scaled["minimum"][0])

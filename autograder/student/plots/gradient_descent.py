@@ -71,6 +71,7 @@ def rate_slider(descend: Function, X: Array, y: Array, lam: float) -> None:
 
 def near_limit(descend: Function, X: Array, y: Array, lam: float, limit: float) -> None:
     """Runs just below, at and just above a given learning rate."""
+    limit = _real(limit)
     figure, axes = style.panels()
     for share, look in zip((0.95, 1.0, 1.05), _LOOKS):
         path = _path(descend, X, y, lam, share * limit, range(41))
@@ -84,7 +85,7 @@ def scaling(descend: Function, limit: Function, designs: dict[str, Array], y: Ar
     """Twenty steps without a penalty on each design matrix, at half its largest stable rate."""
     figure, panels = style.panels(len(designs))
     for axes, (name, X) in zip(panels, designs.items()):
-        path = _path(descend, X, y, 0.0, limit(X.copy(), 0.0) / 2, range(21))
+        path = _path(descend, X, y, 0.0, _real(limit(X.copy(), 0.0)) / 2, range(21))
         _contours(axes, X, y, 0.0)
         axes.plot(*path.T, **_LOOKS[0], linewidth=1, label="20 steps")
         axes.set_title(name)
@@ -115,7 +116,7 @@ def race(
     descend: Function, limit: Function, epoch: Function, X: Array, y: Array, lam: float
 ) -> None:
     """Gradient descent against SGD, by the number of passes over the data."""
-    full = _path(descend, X, y, lam, 0.9 * limit(X.copy(), lam), range(41))
+    full = _path(descend, X, y, lam, 0.9 * _real(limit(X.copy(), lam)), range(41))
     stochastic = _epochs(epoch, X, y, lam, np.full(40, 0.002))
     figure, axes = style.panels()
     axes.semilogy(_excess(X, y, lam, full), **_LOOKS[0], label="gradient descent")
@@ -124,6 +125,11 @@ def race(
     axes.set_title(f"{len(y)} rows, {X.shape[1] - 1} correlated features")
     axes.legend(loc="upper right")
     style.show(figure)
+
+
+def _real(limit: Any) -> float:
+    """General eigenvalue routines give complex numbers, even for a symmetric matrix."""
+    return float(np.real(limit))
 
 
 def _path(

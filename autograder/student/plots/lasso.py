@@ -132,6 +132,8 @@ def paths(fit: Function, X: Array, y: Array, truth: Array) -> None:
         rest = axes.semilogx(lams, path[:, truth == 0], color=GREY, linewidth=0.9)
         rest[0].set_label("irrelevant features")
         axes.set(xlabel="penalty λ", ylabel="weight", title=name)
+        axes.set_xticks([1, 5, 20, 100, 500], ["1", "5", "20", "100", "500"])
+        axes.grid(color=GREY, linewidth=0.5, alpha=0.4)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     style.show(figure)
 
