@@ -19,6 +19,14 @@ HIGHEST_FIRST = (
     "position j belongs to power j."
 )
 ONE_POWER_SHORT = "The highest power is missing. How many coefficients has a line, of degree 1?"
+WHOLE_TUPLE = (
+    "lstsq returns four things: the weights, the squared error, the rank and the singular "
+    "values. Return only the weights."
+)
+OVERFLOW = (
+    "Powers of large integers overflow, and NumPy wraps them round without a warning. Converting "
+    "to float afterwards is too late."
+)
 
 
 def curve(d: Draw, n: int) -> tuple[Array, Array]:
@@ -31,7 +39,7 @@ def integer_curve(d: Draw, n: int) -> tuple[Any, Any]:
     return d.random.permutation(n) - n // 3, d.integers(n) + 4
 
 
-def polynomial_design_matrix(x: Array, degree: int) -> Array:
+def polynomial_design_matrix(x: Array, degree: int) -> Any:
     return polynomial.polyvander(x, degree)
 
 
@@ -40,6 +48,7 @@ ex = lesson.exercise(
     points=3,
     returns="an (N, degree + 1) array of floats, with x to the power j in column j",
     needs_floats=True,
+    tolerance=1e-9,  # 32-bit powers would spoil the fits of high degree
     hints=[
         "Write out the matrix for x = [2, 3] and degree 2. What is in column j?",
         "Build one column per power and stack them, or broadcast a column against a row of powers.",
@@ -72,8 +81,7 @@ ex.mistake("highest-power-first", 0.5, HIGHEST_FIRST, lambda x, d: np.vander(1.0
 ex.mistake(
     "integer-overflow",
     0.5,
-    "Powers of large integers overflow, and NumPy wraps them round without a warning. Converting "
-    "to float afterwards is too late.",
+    OVERFLOW,
     lambda x, degree: 1.0 * x[:, None] ** np.arange(degree + 1),
 )
 ex.both("highest-power-first", "integer-overflow", lambda x, d: 1.0 * np.vander(x, d + 1))
@@ -88,6 +96,18 @@ ex.mistake(
     0,
     "Column j holds j times x. In Python, a power is written with two asterisks.",
     lambda x, degree: 1.0 * x[:, None] * np.arange(degree + 1),
+)
+ex.mistake(
+    "last-column-unfilled",
+    0.5,
+    "The last column is left as zeros. Does your loop reach the highest power?",
+    lambda x, p: polynomial_design_matrix(x, p) * (np.arange(p + 1) < p),
+)
+ex.mistake(
+    "caret-for-power",
+    0,
+    "In Python, ^ is not a power. A power is written with two asterisks.",
+    lambda x, degree: 1.0 * (x[:, None] ^ np.arange(degree + 1)),
 )
 ex.also_right(
     broadcasting=lambda x, degree: x[:, None] ** np.arange(degree + 1.0),
@@ -115,6 +135,8 @@ ex = lesson.exercise(
         "a higher degree": lambda d: (*curve(d, d.size(17)), d.size(3)),
         "degree 5": lambda d: (*curve(d, d.size(23)), 5),
         "as many points as weights": lambda d: (*curve(d, 4), 3),
+        "a line through two points": lambda d: (*curve(d, 2), 1),
+        "repeated x": lambda d: (np.tile(curve(d, 3)[0], d.size(2)), d.signed(3 * d.size(2)), 2),
         "integers": lambda d: (*integer_curve(d, d.size(6)), 2),
     },
 )
@@ -143,6 +165,12 @@ ex.mistake(
     "These are the fitted values at x. Return the weights that produce them.",
     lambda x, y, degree: polynomial.polyval(x, fit_polynomial(x, y, degree)),
 )
+ex.mistake(
+    "whole-lstsq-result",
+    0.5,
+    WHOLE_TUPLE,
+    lambda x, y, degree: lstsq(polynomial_design_matrix(x, degree), y),
+)
 ex.also_right(
     lstsq=lambda x, y, p: lstsq(polynomial_design_matrix(x, p), y)[0],
     inv=lambda x, y, p: inv((X := polynomial_design_matrix(x, p)).T @ X) @ X.T @ y,
@@ -170,6 +198,8 @@ ex = lesson.exercise(
         "one point": lambda d: (d.signed(1), d.signed(d.size(6))),
         "integer x": lambda d: (d.integers(d.size(5)), d.signed(3)),
         "integer w": lambda d: (d.signed(d.size(5)), d.integers(4)),
+        # A single power, so that every way of overflowing gives the same wrong values.
+        "large integers": lambda d: (d.integers(4) * 100_003, np.array([0] * d.size(5) + [1])),
     },
 )
 ex.mistake("highest-power-first", 0.5, HIGHEST_FIRST, lambda x, w: np.polyval(w, x))
@@ -191,10 +221,22 @@ ex.mistake(
     "The last weight is never used, so the highest power is missing.",
     lambda x, w: polynomial_design_matrix(x, len(w) - 1)[:, :-1] @ w[:-1],
 )
+ex.mistake(
+    "integer-overflow",
+    0.5,
+    OVERFLOW,
+    lambda x, w: x[:, None] ** np.arange(len(w)) @ w,
+)
+ex.mistake(
+    "terms-not-summed",
+    0.25,
+    "Each row holds the separate terms of the polynomial. They still have to be added up.",
+    lambda x, w: polynomial_design_matrix(x, len(w) - 1) * w,
+)
 ex.also_right(
     matrix=lambda x, w: polynomial_design_matrix(x, len(w) - 1) @ w,
-    loop=lambda x, w: sum(weight * x**j for j, weight in enumerate(w)),
-    polyval=lambda x, w: np.polyval(w[::-1], x),
+    loop=lambda x, w: sum(weight * (1.0 * x) ** j for j, weight in enumerate(w)),
+    polyval=lambda x, w: np.polyval(w[::-1], x.astype(float)),
 )
 
 
@@ -208,7 +250,7 @@ def error_by_degree(
     )
 
 
-def errors(x: Array, y: Array, u: Array, v: Array, degrees: Any, score: Any) -> Array:
+def errors(x: Array, y: Array, u: Array, v: Array, degrees: Any, *, score: Any) -> Array:
     """Both curves, with `score` in place of the mean square of the residuals."""
     fits = [np.polyfit(x, y, p) for p in degrees]
     return np.array([[score(b - np.polyval(w, a)) for w in fits] for a, b in [(x, y), (u, v)]])
@@ -272,6 +314,25 @@ ex.mistake(
     "The errors come in order of rising degree. Entry i should belong to degrees[i].",
     lambda x, y, u, v, ps: error_by_degree(x, y, u, v, sorted(ps)),
 )
+ex.mistake(
+    "only-first-degree",
+    0.25,
+    "Only the first degree is scored. Is the `return` inside your loop?",
+    lambda x, y, u, v, ps: error_by_degree(x, y, u, v, ps[:1]),
+)
+ex.mistake(
+    "one-pair-per-degree",
+    0.5,
+    "The errors come in pairs, one for each degree. Return all the training errors, then all "
+    "the validation errors.",
+    lambda *given: np.transpose(error_by_degree(*given)),
+)
+ex.mistake(
+    "integer-truncation",
+    0.5,
+    "The errors are cut down to whole numbers. An array made to be like `degrees` holds integers.",
+    lambda *given: np.trunc(error_by_degree(*given)),
+)
 ex.also_right(
     stacked=lambda *given: errors(*given, score=lambda r: np.mean(r**2)),
     lists=lambda *given: tuple(errors(*given, score=lambda r: r @ r / len(r)).tolist()),
@@ -304,8 +365,8 @@ ex = lesson.exercise(
     margin=10,
     hints=[
         "Forming XᵀX squares the condition number. Work with a factorisation of X itself.",
-        "Put X = QR into the normal equations and cancel what you can, using QᵀQ = I.",
-        "What is left is a small triangular system, which np.linalg can solve.",
+        "np.linalg can find Q and R for you. Which system in R did the lesson derive?",
+        "That system is square, so the solver that you used for the normal equations will do.",
     ],
     example=(np.array([[1.0, 0], [1, 1], [1, 2]]), SMALL_Y),
     cases={
@@ -336,6 +397,18 @@ ex.mistake(
     0.25,
     "That is Qᵀy, the right-hand side. There is still a system in R to solve.",
     lambda X, y: np.linalg.qr(X)[0].T @ y,
+)
+ex.mistake(
+    "whole-lstsq-result",
+    0.5,
+    WHOLE_TUPLE,
+    lambda X, y: lstsq(X, y),
+)
+ex.mistake(
+    "v-not-transposed",
+    0.5,
+    "The third factor that np.linalg.svd returns is Vᵀ, and you have used it as V.",
+    lambda X, y: (f := np.linalg.svd(X, full_matrices=False)).Vh @ (f.U.T @ y / f.S),
 )
 ex.also_right(
     qr=by_qr,

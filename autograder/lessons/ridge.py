@@ -21,6 +21,7 @@ TIMES_2N = (
     "λ acts 2N times too strongly, as in courses that divide the error by 2N. Ours is a plain "
     "sum of squares."
 )
+LAMBDA_UNUSED = "The penalty is never multiplied by λ, so every λ acts like 1."
 
 
 def fit(X: Array, y: Array, lam: float, first: float = 0) -> Any:
@@ -75,6 +76,12 @@ ex.mistake(
     0,
     "There are ones off the diagonal, which would multiply different weights together.",
     lambda n: np.ones((n, n)) - np.eye(n) + penalty_matrix(n),
+)
+ex.mistake(
+    "second-weight-exempt",
+    0.5,
+    "The zero is in the second row. NumPy counts rows and columns from 0.",
+    lambda n: np.eye(n) - np.diag(np.eye(n)[1]),
 )
 ex.also_right(
     integers=lambda n: np.diag([0] + [1] * (n - 1)),
@@ -160,6 +167,24 @@ ex.mistake(
     "That is the squared error alone: λ has no effect.",
     lambda X, y, w, lam: ridge_loss(X, y, w, 0),
 )
+ex.mistake(
+    "lambda-unused",
+    0.25,
+    LAMBDA_UNUSED,
+    lambda X, y, w, lam: ridge_loss(X, y, w, 1),
+)
+ex.mistake(
+    "norms-not-squared",
+    0.25,
+    "Both terms are lengths. The objective uses the square of each.",
+    lambda X, y, w, lam: np.linalg.norm(y - X @ w) + lam * np.linalg.norm(w[1:]),
+)
+ex.mistake(
+    "weights-summed-before-squaring",
+    0.25,
+    "The weights are added up and then squared, so opposite signs cancel. Square each one first.",
+    lambda X, y, w, lam: ridge_loss(X, y, w, 0) + lam * w[1:].sum() ** 2,
+)
 ex.also_right(
     quadratic_form=lambda X, y, w, lam: (
         sum((y - X @ w) ** 2) + lam * w @ penalty_matrix(len(w)) @ w
@@ -179,6 +204,11 @@ def by_centring(X: Array, y: Array, lam: float) -> Any:
     U, s, Vt = np.linalg.svd(X[:, 1:] - means, full_matrices=False)
     slopes = Vt.T @ (s / (s**2 + lam) * (U.T @ (y - y.mean())))
     return np.r_[y.mean() - means @ slopes, slopes]
+
+
+def repeated_column(d: Draw) -> tuple[Array, Array]:
+    X, y = d.data(d.size(6), 3)
+    return X[:, [0, 1, 2, 1]], y
 
 
 def system(X: Array, lam: float) -> Any:
@@ -202,6 +232,7 @@ ex = lesson.exercise(
         "a light penalty": lambda d: (*d.data(d.size(4), d.size(4)), d.number(0.05, 0.2)),
         "a heavy penalty": lambda d: (*d.data(d.size(7), 3), 1000 * d.size(2)),
         "more columns than rows": lambda d: (*d.data(3, d.size(5)), d.number(2, 5)),
+        "a repeated column": lambda d: (*repeated_column(d), d.number(2, 5)),
         "only an intercept": lambda d: (*d.data(d.size(8), 1), 3.0),
         "integers": lambda d: (*d.data(d.size(4), 3, integers=True), d.size(2) + 0.75),
     },
@@ -260,6 +291,30 @@ ex.mistake(
     "When X holds integers, the fractional part of λ is lost: an integer matrix cannot store it.",
     lambda X, y, lam: solve(system(X, lam).astype(X.dtype), X.T @ y),
 )
+ex.mistake(
+    "lambda-unused",
+    0.25,
+    LAMBDA_UNUSED,
+    lambda X, y, lam: fit(X, y, 1),
+)
+ex.mistake(
+    "one-triangular-system",
+    0.25,
+    "Only the system in the Cholesky factor C is solved. The matrix is CCᵀ, so one more remains.",
+    lambda X, y, lam: solve(np.linalg.cholesky(system(X, lam)), X.T @ y),
+)
+ex.mistake(
+    "triangular-systems-swapped",
+    0.5,
+    "The two triangular systems are solved in the wrong order. In CCᵀw, which factor is outermost?",
+    lambda X, y, lam: solve((C := np.linalg.cholesky(system(X, lam))).T @ C, X.T @ y),
+)
+ex.mistake(
+    "rows-for-columns",
+    0.25,
+    "This works only when X is square. Does A have a row for each point, or for each weight?",
+    lambda X, y, lam: solve(X.T @ X + lam * penalty_matrix(len(X)), X.T @ y),
+)
 ex.also_right(
     solve=fit,
     inv=lambda X, y, lam: inv(system(X, lam)) @ X.T @ y,
@@ -303,7 +358,7 @@ ex.mistake(
     "position-used-as-lambda",
     0.25,
     "The penalties used are 0, 1, 2, ..., whatever `lams` holds. Use its values, not positions.",
-    lambda X, y, lams: ridge_path(X, y, range(len(lams))),
+    lambda X, y, lams: [fit(X, y, lam) for lam in range(len(lams))],
 )
 ex.mistake(
     "penalty-accumulates",
@@ -316,6 +371,12 @@ ex.mistake(
     0.5,
     "The intercept's column is missing. Each row should hold all D weights.",
     lambda X, y, lams: ridge_path(X, y, lams)[:, 1:],
+)
+ex.mistake(
+    "integer-truncation",
+    0.75,
+    "When X holds integers, the weights are cut down to whole numbers. Store them as floats.",
+    lambda X, y, lams: ridge_path(X, y, lams).astype(X.dtype),
 )
 ex.also_right(
     list_of_rows=lambda X, y, lams: [fit(X, y, lam) for lam in lams],
@@ -362,7 +423,7 @@ ex = lesson.exercise(
         "The penalty is a device for training. Should it be part of the score?",
         "np.argmin gives a position. You are asked for the λ at that position.",
     ],
-    example=(SMALL_X, SMALL_Y, np.array([[1.0, 3]]), np.array([4.0]), [8.0, 2.0, 0.0]),
+    example=(SMALL_X, SMALL_Y, np.array([[1.0, 0], [1, 3]]), np.array([2.0, 4]), [8.0, 2.0, 0.0]),
     cases={
         "no penalty is best": lambda d: won_by(d, [d.number(1, 3), 9.0, 0.0], 2),
         "the first is best": lambda d: won_by(d, [d.number(50, 90), 0.5, 7.0], 0),
@@ -388,8 +449,7 @@ ex.mistake(
 ex.mistake(
     "always-smallest",
     0,
-    "The smallest λ always wins. That happens when a fit is scored on the data it was fitted "
-    "to, where any penalty can only raise the error.",
+    "The smallest λ always wins. Is each fit made on one set and scored on the other?",
     lambda X, y, U, v, lams: min(lams),
 )
 ex.mistake(
@@ -409,6 +469,18 @@ ex.mistake(
     0.5,
     PENALISED,
     lambda X, y, U, v, lams: least(lams, lambda lam: validation_mse(U, v, fit(X, y, lam, 1))),
+)
+ex.mistake(
+    "averaged-before-squaring",
+    0.25,
+    "The residuals are averaged before they are squared, so opposite errors cancel.",
+    lambda X, y, U, v, lams: least(lams, lambda lam: np.mean(v - U @ fit(X, y, lam)) ** 2),
+)
+ex.mistake(
+    "absolute-error",
+    0.5,
+    "The score is the mean absolute error. The exercise asks for the mean squared error.",
+    lambda X, y, U, v, lams: least(lams, lambda lam: np.abs(v - U @ fit(X, y, lam)).mean()),
 )
 ex.also_right(
     min=lambda X, y, U, v, lams: float(least(lams, lambda a: validation_mse(U, v, fit(X, y, a)))),
@@ -533,6 +605,28 @@ ex.mistake(
     PENALISED,
     lambda X, y, lam, k: fold_errors(X, y, lam, folds(len(y), k), first=1).mean(),
 )
+ex.mistake(
+    "only-first-fold",
+    0.25,
+    "That is the error of the first fold alone. Is the `return` inside your loop?",
+    lambda X, y, lam, k: fold_errors(X, y, lam, folds(len(y), k))[0],
+)
+ex.mistake(
+    "trained-on-the-fold",
+    0.25,
+    "Each model is fitted to the very fold on which it is scored. Fit it to all the other rows.",
+    lambda X, y, lam, k: np.mean(
+        [validation_mse(X[f], y[f], fit(X[f], y[f], lam)) for f in folds(len(y), k)]
+    ),
+)
+ex.mistake(
+    "fold-error-summed",
+    0.5,
+    "Each fold is scored by its sum of squared residuals. Use their mean.",
+    lambda X, y, lam, k: fold_errors(
+        X, y, lam, folds(len(y), k), score=lambda U, v, w: ridge_loss(U, v, w, 0)
+    ).mean(),
+)
 ex.also_right(
     concatenating=lambda X, y, lam, k: fold_errors(X, y, lam, folds(len(y), k)).mean(),
     backwards=lambda X, y, lam, k: float(sum(fold_errors(X, y, lam, folds(len(y), k)[::-1])) / k),
@@ -554,11 +648,11 @@ ex = lesson.exercise(
     points=2,
     returns="two numbers: the squared bias, then the variance",
     hints=[
-        "Each column holds one point's predictions over the repeats. Start with each column's mean.",
+        "Each column holds one point's predictions over the repeats. Start with its mean.",
         "Bias compares that mean with the truth. Variance compares each prediction with that mean.",
         "Square at each point first, and only then average over the points.",
     ],
-    example=(np.array([[1.0, 2, 6], [3, 2, 2]]), np.array([1.0, 4, 4])),
+    example=(np.array([[1.0, 2, 6], [3, 2, 2]]), np.array([1.0, 5, 3])),
     cases={
         "many repeats": lambda d: repeats(d, d.size(6), 3),
         "many points": lambda d: repeats(d, 3, d.size(7)),
@@ -604,6 +698,19 @@ ex.mistake(
     0.5,
     "These are the values at each point. Average each of them over the points.",
     lambda P, t: ((P.mean(0) - t) ** 2, P.var(0)),
+)
+ex.mistake(
+    "deviation-not-variance",
+    0.5,
+    "The second result averages standard deviations. The variance is the square of the deviation.",
+    lambda P, t: (bias_variance(P, t)[0], P.std(0).mean()),
+)
+ex.mistake(
+    "variance-about-truth",
+    0.25,
+    "The variance is measured from the truth, so it includes the bias. Measure it from the mean "
+    "prediction.",
+    lambda P, t: (bias_variance(P, t)[0], np.mean((P - t) ** 2)),
 )
 ex.also_right(
     var=lambda P, t: [np.mean((P.mean(0) - t) ** 2), P.var(0).mean()],

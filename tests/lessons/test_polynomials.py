@@ -145,7 +145,7 @@ def test_degree_11_has_many_perfect_fits(lesson):
     assert (
         lesson.printed["rank"] == "rank 11 of 12 columns\ninverse times matrix is near I: False\n"
     )
-    assert lesson.printed["degree_11"] == "rank: 11\ninterpolates: True\npeak: 5.7\n"
+    assert lesson.printed["degree_11"] == "interpolates: True\npeak: 5.7\n"
     fits = [line.get_data() for line in lesson.figures["interpolants"][0].axes[0].lines[:3]]
     assert all(map(interpolates, fits))
     assert np.ptp([fit[1] for fit in fits], axis=0).max() > 5

@@ -55,8 +55,7 @@ def four_degrees(
 ) -> None:
     """Fits of degree 1, 2 and 3 by the given functions, and of degree 11 by a library."""
     fits = {d: predict_polynomial(_GRID.copy(), fit_polynomial(x, y, d)) for d in (1, 2, 3)}
-    model = LinearRegression(fit_intercept=False, tol=1e-12)  # the default tol hides the overfit
-    fits[11] = model.fit(_powers(x, 11), y).predict(_powers(_GRID, 11))
+    fits[11] = _powers(_GRID, 11) @ shortest_weights(x, y, 11)
     figure, axes = style.panels(2, rows=2)
     figure.set_figheight(6)
     for panel, (degree, fit) in zip(axes.flat, fits.items()):
@@ -133,6 +132,12 @@ def interpolants(x: Array, y: Array) -> None:
     axes.set(xlabel="x", ylabel="y", title="Three perfect fits, p(x) + c q(x)")
     axes.legend(loc="upper center")
     style.show(figure)
+
+
+def shortest_weights(x: Array, y: Array, degree: int) -> Array:
+    """The shortest of the least squares weight vectors, lowest power first."""
+    model = LinearRegression(fit_intercept=False, tol=1e-12)  # the default tol hides the overfit
+    return np.asarray(model.fit(_powers(x, degree), y).coef_)
 
 
 def _by_normal_equations(X: Array, y: Array) -> Any:
