@@ -7,7 +7,7 @@ connect_nbgrader(c)
 
 c.CourseDirectory.course_id = "regression"
 
-# Students can work out the hidden cases from a published seed. Choose your own, and keep it private.
+# Students can work out the hidden cases from a published seed. Choose a private one.
 c.Grader.seed = 2026
 
 # Due dates, and LMS times that name no zone, are read in this one. For example "Europe/Zurich".

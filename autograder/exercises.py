@@ -42,7 +42,8 @@ class Draw:
         """Unsorted numbers of both signs, off centre and never near zero."""
         count = math.prod(shape)
         signs = self.random.permutation(np.where(np.arange(count) % 3 == 1, -1, 1))
-        return (signs * self.random.uniform(0.3, 3, count)).round(2).reshape(shape)
+        numbers: Array = (signs * self.random.uniform(0.3, 3, count)).round(2)
+        return numbers.reshape(shape)
 
     def integers(self, *shape: int) -> Any:
         """Like `signed`, with an integer type."""
@@ -118,7 +119,8 @@ class Exercise:
         yield self._case("a small case", self.example, public=True)
         for name, make in self.cases.items():
             for turn in range(1 + HIDDEN_DRAWS):
-                arguments = make(Draw(seed, f"{self.name}/{name}", turn))
+                # Public cases ignore the seed, so a handout neither reveals it nor depends on it.
+                arguments = make(Draw(seed if turn else 0, f"{self.name}/{name}", turn))
                 yield self._case(name, tuple(arguments), public=turn == 0)
 
     def _case(self, name: str, arguments: tuple[Any, ...], *, public: bool) -> Case:

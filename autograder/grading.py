@@ -1,13 +1,16 @@
 """From a notebook to a scored report: the one scoring rule behind every command."""
 
 import threading
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from .catalogue import Assignment, Course
 from .errors import UserError
+from .exercises import Exercise
 from .notebooks.marking_copy import marking_copy
 from .notebooks.planning import plan
+from .notebooks.reading import Cell
 from .notebooks.repair import Work
 from .oracle import Oracle
 from .results import ExerciseResult, Graded, Report
@@ -67,9 +70,15 @@ def grade_work(course: Course, lesson: str, work: Work, path: str) -> Graded:
     maximum = float(sum(template.exercises.values()))
     report = Report(path, lesson, "graded", score, maximum, notes + attention, exercises)
     texts = {name: piece.cell.source for name, piece in work.code.items()}
-    texts |= {name: "\n\n".join(c.source for c in cells) for name, cells in work.answers.items()}
+    texts |= {name: "\n\n".join(map(_in_words, cells)) for name, cells in work.answers.items()}
     notebook = marking_copy(template, work, report)
     return Graded(report, notebook, texts, attention, has_unplaced_text=bool(work.unplaced))
+
+
+def _in_words(cell: Cell) -> str:
+    """An answer's text, which changes if a picture in it does."""
+    sums = (zlib.crc32(content.encode()) for _, content in cell.images.values())
+    return cell.source + "".join(f"\n[Pasted image {checksum:08x}]" for checksum in sums)
 
 
 def _scored(name: str, verdict: Verdict, points: float) -> ExerciseResult:
@@ -105,7 +114,7 @@ def _verdicts(session: Session, assignment: Assignment) -> dict[str, Verdict]:
         return _judged(attempt.key, hidden)
 
     # Only public calls are ever quoted. They all come first, so no message can hold a hidden case.
-    plain, helped, failing = {}, {}, {}
+    plain, helped, failing = {}, {}, dict[str, Exercise]()
     for name, key in assignment.keys.items():
         plain[name] = _Attempt(key, alone := Oracle({}), run(key, alone, public=True))
         verdict = plain[name].public_verdict()
@@ -113,7 +122,7 @@ def _verdicts(session: Session, assignment: Assignment) -> dict[str, Verdict]:
             oracle = Oracle(dict(failing))
             attempt = _Attempt(key, oracle, run(key, oracle, public=True))
             if oracle.asked:
-                helped[name] = attempt
+                helped[name], verdict = attempt, attempt.public_verdict()
         if verdict.status != "passed":
             failing[name] = assignment.lesson.exercises[name]
 
@@ -136,7 +145,7 @@ def _judged(key: Key, calls: Calls | Stopped | None) -> Verdict:
 
 def _with_help_noted(verdict: Verdict, earlier: Sequence[str]) -> Verdict:
     note = (
-        f"This function calls {' and '.join(f'`{name}`' for name in earlier)}, which is not right "
+        f"This function relies on {' and '.join(f'`{name}`' for name in earlier)}, which is not right "
         "yet. It was graded with those calls answered correctly, so that mistake costs marks once."
     )
     return replace(verdict, message=f"{verdict.message}\n\n{note}".strip())

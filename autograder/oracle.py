@@ -20,20 +20,24 @@ class Oracle:
     def __call__(self, name: str, encoded: list[Any]) -> Any:
         """The right result, or None if there is none."""
         if name not in self.exercises:
-            return None
+            raise ValueError(f"nobody was told to ask for {name}")
         self.asked[name] = None
         exercise = self.exercises[name]
         try:
-            arguments = [_modest(decode(data)) for data in encoded[: len(exercise.example)]]
+            arguments = [
+                _modest(decode(data), like) for data, like in zip(encoded, exercise.example)
+            ]
             with np.errstate(all="ignore"):
                 return exercise.reference(*arguments)
         except Exception:  # the arguments are the student's
             return None
 
 
-def _modest(array: Any) -> Any:
+def _modest(array: Any, example: object) -> Any:
+    # Where the example has a whole number, or a list of them, it may be a size or a count of steps.
+    counts = isinstance(example, int | list) and np.asarray(example).dtype.kind == "i"
     if array.ndim > 2 or max(array.shape, default=0) > MAX_SIZE:
         raise ValueError
-    if np.any(np.abs(array.astype(float)) > MAX_SIZE):
-        array = array.astype(float)  # so that it cannot be a count of steps, or a size
+    if counts and not np.all(np.abs(array.astype(float)) <= MAX_SIZE):
+        raise ValueError
     return array if array.ndim else array.item()

@@ -38,7 +38,8 @@ class Report:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Report":
         fields = {name: value for name, value in data.items() if name != "schema"}
-        return cls(**fields | {"exercises": [ExerciseResult(**e) for e in data["exercises"]]})
+        fields["exercises"] = [ExerciseResult(**result) for result in data["exercises"]]
+        return cls(**fields)
 
 
 @dataclass(frozen=True)

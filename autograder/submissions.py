@@ -23,14 +23,14 @@ class Upload:
     problem: str = ""  # why it could not be read
 
     @classmethod
-    def read(cls, path: Path, course: Course) -> "Upload":
-        limit = course.settings.file_mb
+    def read(cls, path: Path, course: Course, name: str = "") -> "Upload":
+        name, limit = name or str(path), course.settings.file_mb
         try:
             if path.stat().st_size > limit * MB:
-                return cls(str(path), problem=f"The file is larger than the limit of {limit:g} MB.")
-            return cls(str(path), path.read_bytes())
+                return cls(name, problem=f"The file is larger than the limit of {limit:g} MB.")
+            return cls(name, path.read_bytes())
         except OSError as error:
-            return cls(str(path), problem=f"The file cannot be read: {error.strerror}.")
+            return cls(name, problem=f"The file cannot be read: {error.strerror}.")
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ def grade_uploads(
         graded = grade_work(course, lesson, chosen.work, path)
         return replace(graded, attention=doubts + graded.attention, choice=chosen.place)
     except Unreadable as error:
+        path = error.name or path
         return not_graded(course, Report(path, lesson, "unreadable", notes=[str(error)]))
     except UserError:
         raise  # about the course, so it would be the same for everyone
@@ -94,14 +95,15 @@ def _choose(
             try:
                 candidates.append(_Candidate((age, index), upload, *_open(course, upload, lesson)))
             except Unreadable as error:
-                problems.append((upload.name, error))
+                error.name = upload.name
+                problems.append(error)
         if any(candidate.effort for candidate in candidates):
             break
-    problems.sort(key=lambda problem: not problem[0].lower().endswith(".ipynb"))
-    broken = [f"{name}: {error}" for name, error in problems if name.lower().endswith(".ipynb")]
+    problems.sort(key=lambda problem: not problem.name.lower().endswith(".ipynb"))
+    broken = [f"{p.name}: {p}" for p in problems if p.name.lower().endswith(".ipynb")]
     # An untouched handout beside a broken notebook is no evidence that nothing was done.
     if not candidates or (broken and not any(candidate.effort for candidate in candidates)):
-        raise problems[0][1] if problems else Unreadable("No file was handed in.")
+        raise problems[0] if problems else Unreadable("No file was handed in.")
 
     def rank(candidate: _Candidate) -> tuple[int, int, bool]:
         named_right = Path(candidate.upload.name).stem == candidate.lesson

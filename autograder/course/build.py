@@ -18,15 +18,14 @@ from traitlets.config import Config
 from autograder import files
 from autograder.catalogue import Course
 from autograder.errors import UserError
-from autograder.notebooks.handout import fixed_metadata, student_package
+from autograder.notebooks.handout import fixed_metadata, same_data, student_package
 from autograder.student.checking import CHECKS_SUFFIX
-from autograder.student.key import is_unstable
-from autograder.student.values import decode, distance, is_finite
 
 _MARKERS = re.compile(
     r"\n*^[^\n]*BEGIN MARK SCHEME.*?END MARK SCHEME[^\n]*|\n?^[^\n]*(BEGIN|END) SOLUTION[^\n]*",
     re.MULTILINE | re.DOTALL,
 )
+_REPEATABLE = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -96,11 +95,10 @@ def _executed(lesson: str, notebook: Any, beside: dict[str, bytes]) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         for name, content in beside.items():
             files.write(Path(folder, name), content)
-        options = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
         private = {"transport": "ipc", "ip": f"{folder}/kernel"} if os.name == "posix" else {}
-        config = Config(KernelManager=private)
+        config = Config(KernelManager=private, NotebookClient=_REPEATABLE)
         try:
-            NotebookClient(notebook, timeout=300, config=config, **options).execute(cwd=folder)
+            NotebookClient(notebook, timeout=300, config=config).execute(cwd=folder)
         except (CellExecutionError, CellTimeoutError) as error:
             raise UserError(f"The solution of {lesson} does not run.\n{error}") from error
     notebook.metadata = nbformat.from_dict(fixed_metadata())
@@ -118,19 +116,4 @@ def _same_file(path: Path, content: bytes, ignore_outputs: bool) -> bool:
         return False
     for cell in [*old.get("cells", []), *new.get("cells", [])] if ignore_outputs else []:
         cell.update(outputs=None, execution_count=None)
-    return _same_data(old, new)
-
-
-def _same_data(old: Any, new: Any) -> bool:
-    """Equal, but for the last digits of numbers, which differ between machines."""
-    if old == new or is_unstable(old) or is_unstable(new):
-        return True
-    if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
-        if "floats" in old and is_finite(decode(old)):
-            return distance(decode(old), decode(new)) < 1e-6
-        if "floats" in old:
-            return not is_finite(decode(new))
-        return all(_same_data(old[name], new[name]) for name in old)
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return all(map(_same_data, old, new))
-    return False
+    return same_data(old, new)

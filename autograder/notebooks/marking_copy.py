@@ -45,8 +45,7 @@ def _added(name: str, cell: Cell, verbatim: bool = False) -> dict[str, Any]:
     common = {"id": name, "metadata": {}}
     if cell.kind != "code":
         return common | {"cell_type": "markdown"} | _as_text(name, [cell], verbatim)
-    code = {"cell_type": "code", "source": cell.source, "outputs": [], "execution_count": None}
-    return common | code
+    return dict(common, cell_type="code", source=cell.source, outputs=[], execution_count=None)
 
 
 def _as_text(name: str, cells: Sequence[Cell], verbatim: bool = False) -> dict[str, Any]:

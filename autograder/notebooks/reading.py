@@ -13,6 +13,8 @@ MAX_CELLS = 5000
 class Unreadable(UserError):
     """The file cannot be graded. The message says why."""
 
+    name = ""  # the file's, once known
+
 
 @dataclass(frozen=True)
 class Cell:

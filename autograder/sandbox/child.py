@@ -105,7 +105,9 @@ class _Notebook:
         if name not in self._functions:
             return {"missing": True}
         function = self._functions[name]
-        self._names.update(self._functions)  # undoes the likes of `mse = mse(y, y_hat)`
+        for exercise in self._exercises:  # undoes stand-ins, and the likes of `mse = mse(y, y_hat)`
+            self._names.pop(exercise, None)
+        self._names.update(self._functions)
         self._names.update({earlier: self._stand_in(earlier) for earlier in stand_ins})
         self._output.count, outcomes = 0, []
         for arguments in cases:

@@ -19,9 +19,9 @@ PROTECTIONS = {
     "calls": "the ban on networks, new processes and signals (seccomp)",
 }
 
-_SYSTEM_FILES = """/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /usr/share/fonts /usr/share/zoneinfo
-/etc/ld.so.cache /etc/localtime /dev/urandom /proc/cpuinfo /proc/self /sys/devices/system/cpu
-/sys/fs/cgroup"""
+_SYSTEM_FILES = """/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /usr/share/fonts
+/usr/share/zoneinfo /etc/ld.so.cache /etc/localtime /dev/urandom /proc/cpuinfo /proc/self
+/sys/devices/system/cpu /sys/fs/cgroup"""
 
 # Anything else fails. Landlock decides which files the calls on paths may touch.
 _ALLOWED_CALLS = """
@@ -90,7 +90,7 @@ def _library_folders() -> list[str]:
 
 
 def _without(path: Path, secret: set[Path]) -> Iterator[tuple[str, bool]]:
-    """Paths that cover this one but for the secrets, and whether each may be read or just listed."""
+    """Paths that cover this one but for the secrets, each to be read (True) or just listed."""
     real = path.resolve()
     if real in secret or not path.exists():
         return

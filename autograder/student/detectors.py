@@ -97,7 +97,7 @@ def flaws_of_form(evidence: Evidence) -> list[Finding]:
     ]
     if changed:
         advice = (
-            f"Your function changes its argument {_names(changed)}, so the caller's data is "
+            f"Your function changes {_names(changed)}, so the caller's data is "
             "spoilt. Operations such as `a -= b` and `a[0] = b` work in place: use a copy."
         )
         flaws.append(Finding("argument-changed", 0.5, advice))
@@ -123,7 +123,7 @@ def _notebook_variable(evidence: Evidence) -> Finding | None:
     outer = traits.outer_arrays + (traits.outer_numbers if traits.unused else [])
     if not outer:
         return None
-    idle = f", and never uses its argument {_names(traits.unused)}" if traits.unused else ""
+    idle = f", and never uses {_names(traits.unused)}" if traits.unused else ""
     advice = (
         f"Your function reads {_names(outer)} from the notebook{idle}. It is called with other "
         "data, so it must work from its arguments alone."
@@ -189,12 +189,14 @@ def _rounded(evidence: Evidence) -> Finding | None:
     errors = [trial.error for trial in evidence.failures]
     if np.median(errors) > 0.25:  # returning zero is not rounding
         return None
-    for places in range(8):
-
-        def rounded(parts: Parts, places: int = places) -> Parts:
-            return [np.round(part, places) for part in parts]
-
-        if evidence.explained_by(rounded):
+    pairs = [(g.ravel(), e.ravel()) for t in evidence.trials for g, e in zip(t.got, t.expected)]
+    for places in range(8) if all(trial.has_right_shape for trial in evidence.trials) else ():
+        half = 0.500001 * 10.0**-places  # a tie may go either way
+        if all(
+            np.allclose(got, got.round(places), rtol=1e-14, atol=0)
+            and np.allclose(got, expected, rtol=1e-9, atol=half)
+            for got, expected in pairs
+        ):
             advice = f"The result is rounded to {places} decimal places. Round only when you print."
             return Finding("rounded", 0.75, advice)
     if max(errors) < 1e-4:
@@ -232,12 +234,15 @@ def _one_shape(evidence: Evidence) -> Finding | None:
         facts = set()
         for name, argument in zip(evidence.key.parameters, trial.case.arguments):
             shape = np.shape(argument)
-            if isinstance(argument, int):
+            if isinstance(argument, int) and argument:  # with 0, a loop's body never runs
                 facts.add(f"`{name}` is {argument}")
             elif len(shape) == 1:
-                facts |= {f"`{name}` has one axis", f"`{name}` has {shape[0]} entries"}
+                facts |= {f"`{name}` has one axis", f"`{name}` has length {shape[0]}"}
             elif len(shape) == 2:
-                facts |= {f"`{name}` has {n} {what}" for n, what in zip(shape, ("rows", "columns"))}
+                facts |= {
+                    f"`{name}` has {n} {what}{'s' * (n != 1)}"
+                    for n, what in zip(shape, ("row", "column"))
+                }
                 facts |= {f"`{name}` has two axes"}
                 facts |= {f"`{name}` is square"} if shape[0] == shape[1] else set()
         return facts
@@ -245,25 +250,30 @@ def _one_shape(evidence: Evidence) -> Finding | None:
     passing = [trial for trial in evidence.trials if trial.right]
     # One passing case with wrong values elsewhere could pass for any reason.
     by_luck = len(passing) == 1 and any(trial.has_right_shape for trial in evidence.failures)
+    errors = {trial.outcome.error for trial in evidence.failures}
+    if errors - {"", "ValueError", "IndexError", "LinAlgError"}:  # it is not about sizes
+        return None
     if by_luck or not evidence.example or not any(trial.case.public for trial in passing):
         return None
     shared = set.intersection(*map(sizes, passing)).difference(*map(sizes, evidence.failures))
     if not shared:
         return None
-    advice = (
-        f"Your function is right only in the cases where {min(shared)}. Take every size from "
-        "the arguments, not from the example."
-    )
-    return Finding("one-shape-only", 0.25, advice)
+    fact = min(shared)
+    advice = f"Your function is right only in the cases where {fact}. It must work for any size."
+    # A formula that needs a square matrix is another formula, not a size copied from the example.
+    return Finding("one-shape-only", 0 if fact.endswith("square") else 0.25, advice)
 
 
 def _wrong_shape(evidence: Evidence) -> Finding | None:
     example = evidence.example
     if not example or not example.got or example.has_right_shape:
         return None
-    got, expected = (", ".join(str(a.shape) for a in p) for p in (example.got, example.expected))
+    got, expected = (
+        " and ".join(f"shape {part.shape}" if part.ndim else "a plain number" for part in parts)
+        for parts in (example.got, example.expected)
+    )
     advice = (
-        f"The result has shape {got} where {expected} is needed. Your function should return "
+        f"Your function gives {got} where {expected} is needed. It should return "
         f"{evidence.key.returns}."
     )
     return Finding("wrong-shape", 0, advice)

@@ -1,6 +1,7 @@
 """From what a function did to a verdict. The student's check and the grader both use this."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -22,12 +23,23 @@ _SKLEARN = Finding(
     "Your function hands the work to scikit-learn, which earns no marks. Write it with NumPy "
     "or scipy.linalg.",
 )
+# By a pattern in the error's name or message.
 _ERROR_ADVICE = {
     "NotImplementedError": "A `raise NotImplementedError()` was reached. Delete that line from "
     "a function once you have written it.",
     "RecursionError": "Your function calls itself without end, perhaps through another function.",
     "MemoryError": "Your function asked for more memory than it may have.",
     "SystemExit": "Your function tries to end the program. Use `return` to leave a function.",
+    "NameError|UnboundLocalError": "Your function uses a name that has no value. Check its "
+    "spelling, and that it is an argument or is set before this line.",
+    r"xor|for \^": "In Python `^` is not a power. Use `**`.",
+    "broadcast|matmul|not aligned|core dimension|must be square|dimensions": "Two shapes do not "
+    "fit together. Write down each array's shape in the line below.",
+    "Singular matrix": "The matrix in your system has no inverse. Does it have a repeated column, "
+    "or a missing term?",
+    "Cannot cast": "An array of integers cannot take fractions in place. Start from floats.",
+    "NoneType": "A value is None. That is what a function gives when it has no `return`.",
+    "IndexError": "An index is out of range. Positions run from 0 to the length minus 1.",
 }
 
 
@@ -103,8 +115,10 @@ def _unexplained(evidence: Evidence) -> str:
             "Your function is right on the cases in your notebook's check, but not on similar "
             "cases with other numbers."
         )
-    if error := evidence.example.outcome.error:
-        return _ERROR_ADVICE.get(error, "Your function stops with an error.")
+    if (outcome := evidence.example.outcome).error:
+        said = f"{outcome.error} {outcome.detail}".partition("\n")[0]
+        known = (advice for sign, advice in _ERROR_ADVICE.items() if re.search(sign, said))
+        return next(known, "Your function stops with an error.")
     public = [trial.right for trial in evidence.trials if trial.case.public]
     return (
         f"Your function is wrong on {public.count(False)} of the check's {len(public)} cases. "

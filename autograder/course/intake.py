@@ -1,0 +1,141 @@
+"""`autograder grade`: from a download to the gradebook, the feedback and the class report."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from autograder.batch import Job, Workers
+from autograder.catalogue import Course
+from autograder.errors import UserError
+from autograder.lms.downloads import Download, File, Submission, open_download
+from autograder.lms.sheets import Sheet
+from autograder.reports.rows import Row
+from autograder.results import Graded
+from autograder.sandbox.limits import MB
+from autograder.submissions import Upload
+
+from . import folders
+from .database import locked
+from .gradebook import Entry, Gradebook, open_gradebook
+from .records import Origin
+from .standings import standings
+
+_PER_TRANSACTION = 50
+
+
+@dataclass(frozen=True)
+class Summary:
+    kind: str
+    count: int
+    rows: list[Row]
+    changes: list[str]
+    unplaced: list[str]
+    warnings: list[str]
+    report: Path
+
+
+def grade_class(
+    course: Course,
+    lesson: str,
+    source: Path,
+    workers: Workers,
+    sheet: Sheet | None = None,
+    due: datetime | None = None,
+    on_progress: Callable[[int, int], object] = lambda _done, _total: None,
+) -> Summary:
+    settings = course.settings
+    in_place = source.resolve() == course.root / "submitted"
+    if course.root.is_relative_to(source.resolve()):
+        raise UserError(f"{source} holds the course itself. Give a download, or a folder of work.")
+    opened = open_download(
+        source,
+        lesson,
+        sheet=sheet,
+        zone=settings.zone,
+        max_file_bytes=int(settings.file_mb * MB),
+        max_archive_bytes=int(settings.archive_mb * MB),
+    )
+    with locked(course), opened as download, open_gradebook(course, lesson) as book:
+        if not download.submissions:
+            why = f" For example, {download.unplaced[0]}." if download.unplaced else ""
+            raise UserError(f"{source} holds no submissions for {lesson}.{why}")
+        warnings = workers.warnings()
+        students = _enrolled(book, download, sheet, in_place)
+        if due:
+            book.set_due_date(due)
+
+        def entries() -> Iterator[Entry]:
+            jobs = (Job(student, _uploads(each)) for student, each in students.items())
+            for done, (job, graded) in enumerate(workers.grade(jobs), 1):
+                yield _filed(course, lesson, students[job.student_id], job, graded, in_place)
+                on_progress(done, len(students))
+
+        changes, results = [], entries()
+        while batch := list(itertools.islice(results, _PER_TRANSACTION)):
+            changes += book.store(batch)
+        rows = standings(book)
+        report = folders.write_pages(course, lesson, rows, download.unplaced)
+    return Summary(
+        download.kind, len(students), rows, sorted(changes), download.unplaced, warnings, report
+    )
+
+
+def _enrolled(
+    book: Gradebook, download: Download, sheet: Sheet | None, in_place: bool
+) -> dict[str, Submission]:
+    """The submissions by student id, joined up with those that were graded before."""
+    known = {student: record.origin for student, record in book.records().items()}
+    by_lms_id = {(origin.lms_id, origin.name): student for student, origin in known.items()}
+    students, renamed = {}, {}
+    for each in download.submissions:
+        # A Moodle student has one id with a sheet, and another without.
+        earlier = by_lms_id.get((each.lms_id, each.name), each.lms_id)
+        is_same = each.lms_id and earlier in known and known[earlier].lms_id == each.lms_id
+        if download.kind == "Moodle" and is_same and each.student_id not in known:
+            if not sheet:
+                each = replace(each, student_id=earlier)
+            elif earlier == each.lms_id:
+                renamed[earlier] = each.student_id
+        if origin := known.get(each.student_id):
+            if in_place:
+                each = replace(each, notes=each.notes or origin.notes)
+                each.attempts[0].late = origin.flagged_late
+            name = (each.name if sheet else "") or origin.name or each.name
+            each = replace(each, name=name, lms_id=each.lms_id or origin.lms_id)
+        students[each.student_id] = each
+    present = {each.lms_id for each in students.values()}
+    absent = [person for person in sheet.people if person.lms_id not in present] if sheet else []
+    book.enrol((person.student_id, person.name) for person in absent)
+    book.enrol((student, each.name) for student, each in students.items())
+    for old, new in renamed.items():
+        folders.move_student(book.course, old, new, book.template.name)
+        book.rename(old, new)
+    return students
+
+
+def _uploads(submission: Submission) -> list[list[Upload]]:
+    def read(file: File) -> Upload:
+        try:
+            return Upload(file.name, file.read())
+        except UserError as error:
+            return Upload(file.name, problem=str(error))
+
+    return [list(map(read, attempt.files)) for attempt in submission.attempts]
+
+
+def _filed(
+    course: Course, lesson: str, submission: Submission, job: Job, graded: Graded, in_place: bool
+) -> Entry:
+    """Write the student's files, and return what goes into the gradebook."""
+    age, index = graded.choice or (0, None)
+    attempt, uploads = submission.attempts[age], job.attempts[age]
+    if index is None:
+        index = next((i for i, each in enumerate(uploads) if each.name == graded.report.path), 0)
+    if not in_place:
+        upload = uploads[index] if uploads else None
+        folders.keep_original(course, job.student_id, lesson, upload, attempt.timestamp)
+    folders.write_marking_copy(course, job.student_id, lesson, graded.notebook)
+    origin = Origin(submission.name, submission.lms_id, attempt.late, submission.notes)
+    return Entry(job.student_id, replace(graded, notebook=""), origin, attempt.timestamp)

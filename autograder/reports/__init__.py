@@ -1,0 +1,1 @@
+"""Shows marks: in the terminal, as feedback pages and as the class report."""

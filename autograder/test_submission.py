@@ -1,0 +1,19 @@
+"""`pytest autograder --submission PATH`. The plugin supplies one result for each item."""
+
+from collections.abc import Callable
+
+import pytest
+
+from autograder.results import ExerciseResult, Report
+
+
+def test_exercise(
+    report: Report, result: ExerciseResult | None, record_property: Callable[[str, object], None]
+) -> None:
+    if result is None:
+        pytest.fail(f"{report.status}: {' '.join(report.notes)}", pytrace=False)
+    for name in ("status", "score", "max_score"):
+        record_property(name, getattr(result, name))
+    if result.status != "passed":
+        points = f"{result.score:g} of {result.max_score:g} points"
+        pytest.fail(f"{result.status}, {points}. {result.message}", pytrace=False)

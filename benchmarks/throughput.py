@@ -1,0 +1,152 @@
+"""Grades the same simulated class with `autograder grade` and with stock nbgrader. Linux only."""
+
+import argparse
+import ctypes
+import json
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import chdir, redirect_stdout, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from autograder import files
+from autograder.catalogue import Course
+from autograder.scaffold import new_course
+from autograder.simulation import LESSON, simulated_notebooks
+from autograder.student import check
+
+BIN = Path(sys.executable).parent
+PR_SET_CHILD_SUBREAPER = 36
+
+
+@dataclass(frozen=True)
+class Cost:
+    wall: float
+    cpu: float
+    peak_mb: float
+
+
+def measure(folder: Path, *commands: list[str], sample_memory: bool = False) -> Cost:
+    """Orphans are adopted and waited for, so that every process's CPU time is counted."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
+    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    cpu, started, peak = _children_cpu(), time.perf_counter(), 0
+    for command in commands:
+        with tempfile.TemporaryFile() as log:
+            process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+            while sample_memory and process.poll() is None:
+                peak = max(peak, _family_memory())
+                time.sleep(0.25)
+            if process.wait():
+                log.seek(0)
+                sys.exit(log.read().decode())
+    wall = time.perf_counter() - started
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    return Cost(wall, _children_cpu() - cpu, peak / 2**20)
+
+
+def _children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _family_memory() -> int:
+    """Resident sizes added up, so pages that processes share count more than once."""
+    total = 0
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            total += process.memory_info().rss
+    return total
+
+
+def with_class(root: Path, count: int, folder: str) -> Path:
+    new_course(root)
+    for number, notebook in enumerate(simulated_notebooks(Course(root), count)):
+        files.write(root / folder / f"s{number}" / LESSON / f"{LESSON}.ipynb", json.dumps(notebook))
+    return root
+
+
+def ours(root: Path, count: int) -> Cost:
+    with_class(root, count, "download")
+    cost = measure(root, ["autograder", "grade", LESSON, "download"], sample_memory=True)
+    pages = list(root.glob("feedback/*/*/*.html"))
+    assert len(pages) == count and all("of 22 points" in page.read_text() for page in pages)
+    shutil.rmtree(root)
+    return cost
+
+
+def stock(root: Path, count: int) -> Cost:
+    with_class(root, count, "submitted")
+    (root / "nbgrader_config.py").write_text("c.ClearMarkScheme.enforce_metadata = False\n")
+    # nbgrader copies these beside each submission, where its check cells need them.
+    keep_source = shutil.ignore_patterns("*.ipynb")
+    shutil.copytree(
+        root / "release" / LESSON, root / "source" / LESSON, ignore=keep_source, dirs_exist_ok=True
+    )
+    measure(root, ["nbgrader", "generate_assignment", LESSON, "--force"])
+    cost = measure(
+        root, *(["nbgrader", step, LESSON] for step in ("autograde", "generate_feedback"))
+    )
+    assert all("is right on all" in page.read_text() for page in root.glob("feedback/*/*/*.html"))
+    return cost
+
+
+def slowest_student_check(course: Course) -> float:
+    """Each exercise's first check in its lesson, which includes reading the checks' file."""
+    seconds = []
+    for lesson, template in course.templates.items():
+        solution = json.loads(course.notebook("solutions", lesson).read_bytes())
+        sources = {cell["id"]: "".join(cell["source"]) for cell in solution["cells"]}
+        names: dict[str, Any] = {}
+        with chdir(course.root / "release" / lesson), redirect_stdout(None):
+            for name in ["setup", *template.exercises]:
+                exec(sources[name], names)
+            for name in template.exercises:
+                started = time.perf_counter()
+                check(names[name])
+                seconds.append(time.perf_counter() - started)
+    return max(seconds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2000])
+    parser.add_argument("--stock", type=int, default=20, help="nbgrader's sample")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        runs = [("nbgrader", options.stock, stock(Path(scratch, "stock"), options.stock))]
+        runs += [("autograder", n, ours(Path(scratch, str(n)), n)) for n in options.sizes]
+        course = Course(with_class(Path(scratch, "single"), 0, ""))
+        one = ["autograder", "check", str(course.notebook("solutions", LESSON))]
+        single = statistics.median(measure(course.root, one).wall for _ in range(5))
+        student = slowest_student_check(course)
+
+    _, sample, base = runs[0]
+    print("| Grader | Submissions | Time | Time each | CPU each | Throughput | Less CPU | Memory |")
+    print("|---" * 8 + "|")
+    for name, count, cost in runs:
+        faster, cheaper = (
+            base.wall / cost.wall * count / sample,
+            base.cpu / cost.cpu * count / sample,
+        )
+        memory = f"{cost.peak_mb:.0f} MB" if cost.peak_mb else "–"
+        print(
+            f"| {name} | {count} | {cost.wall:.1f} s | {cost.wall / count:.3f} s "
+            f"| {cost.cpu / count:.3f} s | {faster:.0f}× | {cheaper:.0f}× | {memory} |"
+        )
+    print(f"\n`autograder check`: {single:.2f} s. Slowest `check(fn)`: {1000 * student:.0f} ms.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,207 @@
+"""Courses, notebooks and commands for the tests."""
+
+import contextlib
+import copy
+import csv
+import json
+import sqlite3
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+from autograder.catalogue import Course
+from autograder.scaffold import new_course
+from autograder.submissions import Upload, grade_uploads
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+LESSONS = sorted(path.name for path in (ROOT / "source").glob("[0-9]*"))
+LESSON = "01_least_squares"
+RIDGE = "04_ridge"
+QUICK = {"step_seconds": 1, "memory_mb": 300, "scratch_mb": 5}
+
+
+def make_course(root, **settings):
+    new_course(root)
+    configure(root, **{"seed": 7} | settings)
+    return Course(root)
+
+
+def configure(root, **settings):
+    with (root / "nbgrader_config.py").open("a") as config:
+        config.writelines(f"c.Grader.{name} = {value!r}\n" for name, value in settings.items())
+
+
+def run(command, *arguments, cwd=ROOT, expect=0, **options):
+    done = subprocess.run(
+        [BIN / command, *map(str, arguments)], cwd=cwd, capture_output=True, text=True, **options
+    )
+    assert done.returncode == expect, done.stdout + done.stderr
+    return done
+
+
+def code(source):
+    source = textwrap.dedent(source).strip("\n") if source.startswith("\n") else source
+    fields = {"metadata": {}, "outputs": [], "execution_count": None}
+    return {"cell_type": "code", "source": source} | fields
+
+
+def text(source):
+    return {"cell_type": "markdown", "source": source, "metadata": {}}
+
+
+class Notebook:
+    """A lesson's solution without its outputs, and chainable ways of editing it."""
+
+    def __init__(self, lesson=LESSON, folder="solutions"):
+        self.lesson = lesson
+        self.data = json.loads((ROOT / folder / lesson / f"{lesson}.ipynb").read_bytes())
+        self.cells = self.data["cells"]
+        for cell in self.cells:
+            cell["source"] = "".join(cell["source"])
+            if cell["cell_type"] == "code":
+                cell.update(outputs=[], execution_count=None)
+            if cell["id"].startswith("q_") and folder == "solutions":
+                cell["source"] = f"My answer to {cell['id']}."
+
+    def index(self, name):
+        return next(i for i, cell in enumerate(self.cells) if cell.get("id") == name)
+
+    def __getitem__(self, name):
+        return self.cells[self.index(name)]
+
+    def set(self, name, source):
+        self[name]["source"] = code(source)["source"]
+        return self
+
+    def body(self, name, body):
+        """Replace what follows the function's docstring."""
+        head = self[name]["source"].rpartition('"""')[0]
+        return self.set(name, f'{head}"""\n' + textwrap.indent(code(body)["source"], "    "))
+
+    def stub(self, name):
+        return self.set(name, Notebook(self.lesson, "release")[name]["source"])
+
+    def add(self, cell, after=None):
+        cell = code(cell) if isinstance(cell, str) else cell
+        position = self.index(after) + 1 if after else len(self.cells)
+        self.cells.insert(position, {"id": f"new{len(self.cells)}"} | cell)
+        return self
+
+    def around(self, name, before="", after=""):
+        return self.set(name, "\n".join(filter(None, [before, self[name]["source"], after])))
+
+    def delete(self, *names):
+        for name in names:
+            del self.cells[self.index(name)]
+        return self
+
+    def duplicate(self, name):
+        self.cells.insert(self.index(name), copy.deepcopy(self[name]))
+        return self
+
+    def split(self, name, line):
+        lines = self[name]["source"].split("\n")
+        rest = self[name] | {"source": "\n".join(lines[line:]), "id": f"half{len(self.cells)}"}
+        self[name]["source"] = "\n".join(lines[:line])
+        return self.add(rest, name)
+
+    def retype(self, name, kind):
+        cell = self[name]
+        for field in ("outputs", "execution_count"):
+            cell.pop(field, None)
+        cell.update(code(cell["source"]) if kind == "code" else {}, metadata=cell["metadata"])
+        cell["cell_type"] = kind
+        return self
+
+    def move_to_end(self, name):
+        self.cells.append(self.cells.pop(self.index(name)))
+        return self
+
+    def forget_ids(self, minor=4):
+        self.data.update(nbformat_minor=minor, metadata={})
+        for cell in self.cells:
+            cell.pop("id", None)
+            cell["metadata"] = {}
+        return self
+
+    def with_metadata(self, **metadata):
+        self.data["metadata"] = metadata
+        return self
+
+    def __bytes__(self):
+        return json.dumps(self.data).encode()
+
+    def write(self, path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(bytes(self))
+        return path
+
+
+def graded(course, notebook, lesson=None):
+    return grade_uploads(course, [[Upload("work.ipynb", bytes(notebook))]], lesson)
+
+
+def result(course, notebook, name):
+    report = graded(course, notebook).report
+    assert report.status == "graded", report.notes
+    return next(each for each in report.exercises if each.name == name)
+
+
+def exported(root, lesson=LESSON):
+    run("autograder", "export", lesson, "--output", "marks.csv", cwd=root)
+    with (root / "marks.csv").open(newline="", encoding="utf-8") as file:
+        return {row["student_id"]: row for row in csv.DictReader(file)}
+
+
+def query(root, sql, *parameters):
+    with contextlib.closing(sqlite3.connect(root / "gradebook.db")) as database:
+        return database.execute(sql, parameters).fetchall()
+
+
+def stored_marks(root):
+    """Everything in the gradebook but its random ids."""
+    joins = """join submitted_notebook n on n.id = x.notebook_id
+        join submitted_assignment s on s.id = n.assignment_id
+        join base_cell c on c.id = x.cell_id order by 1, 2"""
+    return [
+        query(root, sql)
+        for sql in (
+            "select s.student_id, c.name, auto_score, manual_score, needs_manual_grade, flagged, "
+            f"late_submission_penalty, timestamp from grade x {joins}",
+            f"select s.student_id, c.name, auto_comment, manual_comment from comment x {joins}",
+            "select student_id, record from autograder_record r "
+            "join submitted_assignment s on s.id = r.submission_id order by 1",
+            "select * from student order by 1",
+        )
+    ]
+
+
+@contextlib.contextmanager
+def nbgrader_gradebook(root):
+    from nbgrader.api import Gradebook
+
+    with Gradebook(f"sqlite:///{root}/gradebook.db", "regression") as book:
+        yield book
+        book.db.commit()
+
+
+def mark_by_hand(root, student, question, score, comment=None, lesson=LESSON):
+    with nbgrader_gradebook(root) as book:
+        grade = book.find_grade(question, lesson, lesson, student)
+        grade.manual_score, grade.needs_manual_grade = score, False
+        if comment:
+            book.find_comment(question, lesson, lesson, student).manual_comment = comment
+
+
+def run_in_kernel(notebook, folder):
+    """Runs every cell, carrying on past errors, and returns the cells."""
+    import nbformat
+    from nbclient import NotebookClient
+    from traitlets.config import Config
+
+    executed = nbformat.reads(bytes(notebook).decode(), 4)
+    config = Config(KernelManager={"transport": "ipc", "ip": str(folder / "k")})
+    NotebookClient(executed, timeout=300, allow_errors=True, config=config).execute(cwd=folder)
+    return executed.cells
