@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import runpy
-import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,8 +15,6 @@ from .student.key import Key
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the course inside the package; in a checkout the course is around it.
 BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
-
-_preparing = threading.Lock()  # making keys redirects the process's output for a moment
 
 
 @dataclass(frozen=True)
@@ -84,12 +81,11 @@ class Course:
         return declared
 
     def assignment(self, lesson: str) -> Assignment:
-        with _preparing:
-            if lesson not in self._assignments:
-                declared, template = self.declaration(lesson), self.templates[lesson]
-                require_same_points(declared, template)
-                keys = {n: e.key(self.settings.seed) for n, e in declared.exercises.items()}
-                self._assignments[lesson] = Assignment(declared, template, keys)
+        if lesson not in self._assignments:
+            declared, template = self.declaration(lesson), self.templates[lesson]
+            require_same_points(declared, template)
+            keys = {n: e.key(self.settings.seed) for n, e in declared.exercises.items()}
+            self._assignments[lesson] = Assignment(declared, template, keys)
         return self._assignments[lesson]
 
     def fingerprint(self, lesson: str) -> str:

@@ -2,9 +2,11 @@
 
 import inspect
 import math
+import threading
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,8 @@ Function = Callable[..., Any]
 HIDDEN_DRAWS = 2  # hidden cases of each kind
 # Hidden cases are more lenient, so an answer that scrapes through the check keeps its marks.
 HIDDEN_SLACK = 10
+
+_observing = threading.Lock()  # `observe` redirects the whole process's output
 
 
 class Draw:
@@ -70,7 +74,7 @@ class Wrong:
         return " + ".join(finding.id for finding in self.findings)
 
 
-@dataclass
+@dataclass(eq=False)
 class Exercise:
     reference: Function
     points: float
@@ -106,9 +110,10 @@ class Exercise:
 
     def key(self, seed: int) -> Key:
         cases = tuple(sorted(self._cases(seed), key=lambda case: not case.public))
-        nudged = [_nudge(case.arguments) for case in cases]
         symptoms = tuple(
-            Symptom(wrong.findings, tuple(_output(wrong.function, *c) for c in zip(cases, nudged)))
+            Symptom(
+                wrong.findings, _Lazy([cache(partial(_output, wrong.function, c)) for c in cases])
+            )
             for wrong in self.mistakes
         )
         parameters = tuple(inspect.signature(self.reference).parameters)
@@ -145,12 +150,28 @@ class Lesson:
         return exercise
 
 
-def _output(function: Function, case: Case, nudged: tuple[Any, ...]) -> Value:
+class _Lazy(Sequence[Value]):
+    """Outputs worked out when asked for: one case is enough to rule most mistakes out."""
+
+    def __init__(self, makers: Sequence[Callable[[], Value]]) -> None:
+        self._makers = makers
+
+    def __len__(self) -> int:
+        return len(self._makers)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return _Lazy(self._makers[index])
+        with _observing:
+            return self._makers[index]()
+
+
+def _output(function: Function, case: Case) -> Value:
     """What a mistake gives on a case, if every way of making that mistake would give the same."""
     outcome = observe(function, case.arguments)
     if outcome.error:
         return UNSTABLE if outcome.error == "LinAlgError" else RAISES + outcome.error
-    again = observe(function, nudged).value
+    again = observe(function, _nudge(case.arguments)).value
     if is_finite(outcome.value) and distance(again, outcome.value) > case.tolerance / 10:
         return UNSTABLE
     return outcome.value

@@ -4,6 +4,7 @@ import threading
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from .catalogue import Assignment, Course
 from .errors import UserError
@@ -126,12 +127,18 @@ def _verdicts(session: Session, assignment: Assignment) -> dict[str, Verdict]:
         if verdict.status != "passed":
             failing[name] = assignment.lesson.exercises[name]
 
-    verdicts = {name: finish(attempt) for name, attempt in plain.items()}
-    for name, attempt in helped.items():
-        earlier = list(attempt.oracle.asked)
-        if (verdict := finish(attempt)).credit >= verdicts[name].credit:
-            verdicts[name] = _with_help_noted(verdict, earlier)
-    return verdicts
+    def best(name: str) -> Verdict:
+        if name not in helped:
+            return finish(plain[name])
+        earlier = list(helped[name].oracle.asked)
+        aided = _with_help_noted(finish(helped[name]), earlier)
+        return (
+            aided
+            if aided.credit == 1
+            else max(aided, finish(plain[name]), key=attrgetter("credit"))
+        )
+
+    return {name: best(name) for name in plain}
 
 
 def _judged(key: Key, calls: Calls | Stopped | None) -> Verdict:
@@ -144,8 +151,9 @@ def _judged(key: Key, calls: Calls | Stopped | None) -> Verdict:
 
 
 def _with_help_noted(verdict: Verdict, earlier: Sequence[str]) -> Verdict:
+    names = " and ".join(f"`{name}`" for name in earlier)
     note = (
-        f"This function relies on {' and '.join(f'`{name}`' for name in earlier)}, which is not right "
-        "yet. It was graded with those calls answered correctly, so that mistake costs marks once."
+        f"This function relies on {names}, which you have not got right yet. It was graded with "
+        "those calls answered correctly, so that one mistake costs marks once."
     )
     return replace(verdict, message=f"{verdict.message}\n\n{note}".strip())

@@ -1,5 +1,7 @@
 """Answers a student's calls to an earlier exercise, so that one mistake costs marks once."""
 
+import functools
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,20 +19,25 @@ class Oracle:
         self.exercises = exercises
         self.asked: dict[str, None] = {}  # in order, once each
 
-    def __call__(self, name: str, encoded: list[Any]) -> Any:
+    def __call__(self, name: str, encoded: str) -> Any:
         """The right result, or None if there is none."""
         if name not in self.exercises:
             raise ValueError(f"nobody was told to ask for {name}")
         self.asked[name] = None
-        exercise = self.exercises[name]
-        try:
-            arguments = [
-                _modest(decode(data), like) for data, like in zip(encoded, exercise.example)
-            ]
-            with np.errstate(all="ignore"):
-                return exercise.reference(*arguments)
-        except Exception:  # the arguments are the student's
-            return None
+        answer = _remembered if len(encoded) < 4000 else _answer
+        return answer(self.exercises[name], encoded)
+
+
+def _answer(exercise: Exercise, encoded: str) -> Any:
+    try:
+        given = map(decode, json.loads(encoded))
+        with np.errstate(all="ignore"):
+            return exercise.reference(*map(_modest, given, exercise.example))
+    except Exception:  # the arguments are the student's
+        return None
+
+
+_remembered = functools.lru_cache(maxsize=2048)(_answer)  # a class asks the same questions
 
 
 def _modest(array: Any, example: object) -> Any:

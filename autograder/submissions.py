@@ -124,11 +124,11 @@ def _open(course: Course, upload: Upload, lesson: str | None) -> tuple[str, Work
     if upload.problem:
         raise Unreadable(upload.problem)
     cells = read_cells(upload.content)
+    if lesson and (work := find_work(cells, course.templates[lesson])).code:
+        return lesson, work
     likeliest = recognise(cells, course.templates.values())
     if not likeliest:
         raise Unreadable("The notebook holds none of the course's exercises.")
-    template = course.templates[lesson] if lesson else likeliest
-    work = find_work(cells, template)
-    if template is not likeliest and not work.code:
-        raise Unreadable(f"This is a notebook for {likeliest.name}, not for {template.name}.")
-    return template.name, work
+    if lesson and lesson != likeliest.name:
+        raise Unreadable(f"This is a notebook for {likeliest.name}, not for {lesson}.")
+    return likeliest.name, find_work(cells, likeliest)

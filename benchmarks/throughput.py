@@ -2,6 +2,8 @@
 
 import argparse
 import ctypes
+import functools
+import importlib
 import json
 import os
 import resource
@@ -11,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from contextlib import chdir, redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +26,7 @@ from autograder.catalogue import Course
 from autograder.scaffold import new_course
 from autograder.simulation import LESSON, simulated_notebooks
 from autograder.student import check
+from autograder.student.checking import CHECKS_SUFFIX
 
 BIN = Path(sys.executable).parent
 PR_SET_CHILD_SUBREAPER = 36
@@ -103,7 +107,8 @@ def stock(root: Path, count: int) -> Cost:
 
 
 def slowest_student_check(course: Course) -> float:
-    """Each exercise's first check in its lesson, which includes reading the checks' file."""
+    """The median of five, at its slowest: the checks' file unread, and scikit-learn imported."""
+    importlib.import_module("sklearn")
     seconds = []
     for lesson, template in course.templates.items():
         solution = json.loads(course.notebook("solutions", lesson).read_bytes())
@@ -113,9 +118,9 @@ def slowest_student_check(course: Course) -> float:
             for name in ["setup", *template.exercises]:
                 exec(sources[name], names)
             for name in template.exercises:
-                started = time.perf_counter()
-                check(names[name])
-                seconds.append(time.perf_counter() - started)
+                call = functools.partial(check, names[name])
+                unread = Path(lesson + CHECKS_SUFFIX).touch
+                seconds.append(statistics.median(timeit.repeat(call, unread, number=1)))
     return max(seconds)
 
 

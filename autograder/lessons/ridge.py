@@ -397,9 +397,9 @@ def validation_mse(X: Array, y: Array, w: Array) -> Any:
     return np.mean((y - X @ w) ** 2)
 
 
-def contest(d: Draw, scale: float = 1) -> tuple[Any, ...]:
+def contest(d: Draw, scale: float = 1, count: int = 40) -> tuple[Any, ...]:
     """A clear winner inside a fine grid, so that any other way of scoring picks another λ."""
-    lams = d.random.permutation(np.geomspace(0.2, 200, 40)).round(2)
+    lams = d.random.permutation(np.geomspace(0.2, 200, count)).round(2)
     while True:
         (X, y), (U, _) = d.data(d.size(6), 4), d.data(d.size(5), 4)
         v = (U @ fit(X, y, d.number(2, 20)) + d.signed(len(U))).round(2)
@@ -430,8 +430,8 @@ ex = lesson.exercise(
         "a fine grid": contest,
         "another fine grid": contest,
         "a third fine grid": contest,
-        "large errors": lambda d: contest(d, 100_000),
-        "small errors": lambda d: contest(d, 0.001),
+        "large errors": lambda d: contest(d, 100_000, 7),
+        "small errors": lambda d: contest(d, 0.001, 7),
     },
 )
 ex.mistake(

@@ -6,6 +6,7 @@ import ast
 import builtins
 import functools
 import marshal
+import re
 import symtable
 import warnings
 from dataclasses import dataclass, field
@@ -108,7 +109,8 @@ def _names(source: str) -> _Names:
                     read.add(symbol.get_name())
                 if symbol.is_assigned() or symbol.is_imported():
                     bound.add(symbol.get_name())
-    for node in ast.walk(tree):  # symtable counts `a += 1` and `del a` as bindings alone
+    # symtable counts `a += 1` and `del a` as bindings alone, and `import *` as nothing.
+    for node in ast.walk(tree) if re.search(r"[-+*/@%&|^<>]=|\bdel\b|import\s*\*", source) else ():
         if isinstance(node, ast.AugAssign | ast.Delete):
             read |= bound & {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
         elif isinstance(node, ast.ImportFrom) and node.names[0].name == "*":

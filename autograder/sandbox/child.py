@@ -73,6 +73,7 @@ class _Notebook:
         self._shell = Shell()
         self._names = vars(notebook_module(self._shell))
         self._functions: dict[str, Any] = {}  # the last function that each exercise's name meant
+        self._traits: dict[str, Any] = {}
         sys.stdout = sys.stderr = self._output
         warnings.simplefilter("ignore")
         random.seed(0)
@@ -115,18 +116,22 @@ class _Notebook:
             if outcome.error == "MemoryError":
                 return {"memory": True}
             outcomes.append(vars(outcome) | {"value": encode(outcome.value)})
-        return {"outcomes": outcomes, "traits": vars(traits_of(function))}
+        if name not in self._traits:
+            self._traits[name] = vars(traits_of(function))
+        return {"outcomes": outcomes, "traits": self._traits[name]}
 
     def _stand_in(self, name: str) -> Callable[..., Any]:
         """A function that asks the grader what the earlier exercise should have returned."""
+        own = self._functions.get(name)
+        signature = inspect.signature(own) if inspect.isfunction(own) else None
 
         def ask(*arguments: Any, **named: Any) -> Any:
-            if name in self._functions:  # its own parameters' names and defaults apply
-                bound = inspect.signature(self._functions[name]).bind(*arguments, **named)
+            if signature:  # its own parameters' names and defaults apply
+                bound = signature.bind(*arguments, **named)
                 bound.apply_defaults()
                 arguments, named = bound.args, {}
             values = [encode(normalise(value)) for value in (*arguments, *named.values())]
-            self.send({"ask": name, "arguments": values})
+            self.send({"ask": name, "arguments": json.dumps(values)})
             answer = pickle.load(self._requests)
             if answer is None:
                 raise ValueError(f"{name} was called with arguments that it cannot take")

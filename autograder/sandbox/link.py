@@ -14,7 +14,7 @@ from .launcher import Launcher
 from .limits import MB, Limits
 from .watchdog import Watchdog
 
-Oracle = Callable[[str, list[Any]], Any]
+Oracle = Callable[[str, str], Any]
 
 
 class Stopped(Exception):
@@ -51,7 +51,7 @@ class Link:
                     flooded |= "flood" in reply
                     if oracle and "ask" in reply:
                         started = time.thread_time()
-                        self._send(oracle(str(reply["ask"]), reply.get("arguments", [])))
+                        self._send(oracle(str(reply["ask"]), str(reply.get("arguments"))))
                         self.watchdog.charge(time.thread_time() - started)
             except (OSError, ValueError, RecursionError, Stopped) as error:
                 problem = error

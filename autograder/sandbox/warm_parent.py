@@ -16,7 +16,7 @@ from .confinement import Confinement
 
 def main(options: dict[str, Any]) -> None:
     confinement = Confinement(options["hidden"], options["protections"])
-    _preload(["numpy.random", "numpy.polynomial", "numpy.ma", "numpy.testing", *options["modules"]])
+    _preload(["numpy.random", "numpy.polynomial", "numpy.ma", *options["modules"]])
     standins.replace_student_package()
     reading, writing = os.dup(0), os.dup(1)
     nowhere = os.open(os.devnull, os.O_RDWR)

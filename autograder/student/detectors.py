@@ -41,7 +41,7 @@ class Trial:
     def expected(self) -> Parts:
         return arrays(self.case.expected, self.case.expected) or []
 
-    @property
+    @cached_property
     def has_right_shape(self) -> bool:
         return [a.squeeze().shape for a in self.got] == [a.squeeze().shape for a in self.expected]
 

@@ -1,5 +1,6 @@
 """An exercise's answer key: cases, and what each known mistake returns on them. Data only."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,7 +38,7 @@ class Symptom:
     """What a function returns, case by case, when it has exactly these mistakes."""
 
     findings: tuple[Finding, ...]
-    outputs: tuple[Value, ...]
+    outputs: Sequence[Value]
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,10 @@ class Key:
             for case in self.cases
         ]
         symptoms = [
-            {"findings": [vars(f) for f in symptom.findings], "outputs": encode(symptom.outputs)}
+            {
+                "findings": [vars(f) for f in symptom.findings],
+                "outputs": encode(tuple(symptom.outputs)),
+            }
             for symptom in self.symptoms
         ]
         return vars(self) | {"cases": cases, "symptoms": symptoms}

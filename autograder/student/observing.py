@@ -126,6 +126,10 @@ def _snapshot(argument: Any) -> Any:
 def _watching_for_sklearn() -> Iterator[list[str]]:
     """Lists the scikit-learn functions that run. Only importing it does not count."""
     calls: list[str] = []
+    # Tracing is slow. A function that imports it now is caught on its next case.
+    if "sklearn" not in sys.modules:
+        yield calls
+        return
 
     def on_call(frame: FrameType, _event: str, _argument: object) -> None:
         module = frame.f_globals.get("__name__") or ""

@@ -77,6 +77,8 @@ def arrays(value: Value, like: Value) -> list[NDArray[Any]] | None:
 def distance(value: Value, target: Value) -> float:
     """The relative error in the Euclidean norm, of the worst part. Axes of length 1 are ignored;
     any other difference in form is infinitely far."""
+    if isinstance(value, np.ndarray) and isinstance(target, np.ndarray):
+        return array_distance(value, target)
     ours, theirs = arrays(value, target), arrays(target, target)
     if ours is None or theirs is None:
         return math.inf
