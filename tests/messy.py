@@ -39,6 +39,12 @@ def scratch(source, says="", **options):
     return Case(N().add(source, after="data"), says=says, **options)
 
 
+def with_crlf(notebook):
+    for cell in notebook.cells:
+        cell["source"] = cell["source"].replace("\n", "\r\n")
+    return notebook
+
+
 CASES = {
     # Structure
     "clean": Case(N(), in_kernel=True),
@@ -87,7 +93,7 @@ CASES = {
     "renamed": Case(N(), file="Copy of HW (final) é.ipynb"),
     "byte order mark": Case(b"\xef\xbb\xbf" + bytes(N())),
     "utf-16": Case(bytes(N()).decode().encode("utf-16")),
-    "windows line ends": Case(bytes(N().forget_ids()).replace(b"\\n", b"\\r\\n")),
+    "windows line ends": Case(with_crlf(N().forget_ids())),
     "function's name reused": Case(N().add("predict = predict(np.eye(2), np.ones(2))")),
     # Code
     "syntax error elsewhere": scratch("def broken(:", "syntax error", in_kernel=True),

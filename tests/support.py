@@ -10,7 +10,10 @@ import sys
 import textwrap
 from pathlib import Path
 
+from typer.testing import CliRunner
+
 from autograder.catalogue import Course
+from autograder.cli import app
 from autograder.scaffold import new_course
 from autograder.submissions import Upload, grade_uploads
 
@@ -38,6 +41,14 @@ def run(command, *arguments, cwd=ROOT, expect=0, **options):
         [BIN / command, *map(str, arguments)], cwd=cwd, capture_output=True, text=True, **options
     )
     assert done.returncode == expect, done.stdout + done.stderr
+    return done
+
+
+def in_process(*arguments, cwd):
+    """Runs an `autograder` command without the seconds that importing nbgrader takes."""
+    with contextlib.chdir(cwd):
+        done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
     return done
 
 
@@ -150,7 +161,7 @@ def result(course, notebook, name):
 
 
 def exported(root, lesson=LESSON):
-    run("autograder", "export", lesson, "--output", "marks.csv", cwd=root)
+    in_process("export", lesson, "--output", "marks.csv", cwd=root)
     with (root / "marks.csv").open(newline="", encoding="utf-8") as file:
         return {row["student_id"]: row for row in csv.DictReader(file)}
 

@@ -1,5 +1,6 @@
 """`build` and `verify`, on this course and on an instructor's changes to it."""
 
+import filecmp
 import json
 import re
 import shutil
@@ -36,8 +37,8 @@ def test_generate_assignment_gives_the_same_release(new_course):
     root = new_course.root
     shutil.rmtree(root / "release" / RIDGE)
     run("nbgrader", "generate_assignment", RIDGE, cwd=root, env={"HOME": str(root)})
-    ours = (ROOT / "release" / RIDGE / f"{RIDGE}.ipynb").read_bytes()
-    assert new_course.notebook("release", RIDGE).read_bytes() == ours
+    ours = ROOT / "release" / RIDGE / f"{RIDGE}.ipynb"
+    assert filecmp.cmp(new_course.notebook("release", RIDGE), ours, shallow=False)
     assert (root / "release" / RIDGE / "autograder" / "student" / "checking.py").exists()
     run("autograder", "build", "--check", RIDGE, cwd=root)
 

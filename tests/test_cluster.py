@@ -3,7 +3,7 @@ import subprocess
 import time
 
 import pytest
-from support import BIN, RIDGE, Notebook, run, stored_marks
+from support import BIN, RIDGE, Notebook, in_process, run, stored_marks
 
 from autograder.simulation import write_canvas_download
 
@@ -49,7 +49,7 @@ def test_marks_equal_the_local_run_though_a_worker_is_killed(new_course, tmp_pat
         assert len(list(root.glob("autograded/*"))) < 59
     assert grading.returncode == 0
     assert not (local / "gradebook.db").exists()
-    run("autograder", "grade", RIDGE, zipped, cwd=local)
+    in_process("grade", RIDGE, zipped, cwd=local)
     assert stored_marks(root) == stored_marks(local)
 
     with new_course.declaration_file(RIDGE).open("a") as module:

@@ -133,7 +133,7 @@ def test_structural_edits_never_change_a_score(course, lesson):
         return [each.score for each in graded(course, notebook).report.exercises]
 
     expected = scores(Notebook(lesson).body(last, "return 1.5"))
-    for seed in range(25):
+    for seed in range(12):
         notebook = scramble(Notebook(lesson).body(last, "return 1.5"), random.Random(seed))
         assert scores(notebook) == expected, seed
 

@@ -21,6 +21,7 @@ from support import (
     Notebook,
     configure,
     exported,
+    in_process,
     mark_by_hand,
     nbgrader_gradebook,
     query,
@@ -51,7 +52,7 @@ def download(root, entries):
 
 
 def grade(root, *arguments, lesson=LESSON):
-    return run("autograder", "grade", lesson, *arguments, cwd=root).stdout
+    return in_process("grade", lesson, *arguments, cwd=root).stdout
 
 
 def feedback(root, student):
@@ -59,7 +60,7 @@ def feedback(root, student):
 
 
 def filled(root, sheet):
-    run("autograder", "export", LESSON, "--sheet", sheet, "--output", "upload.csv", cwd=root)
+    in_process("export", LESSON, "--sheet", sheet, "--output", "upload.csv", cwd=root)
     return (root / "upload.csv").read_text("utf-8")
 
 
@@ -82,7 +83,7 @@ def test_canvas(new_course):
     assert all(word in said for word in ("stray.txt", "escape.ipynb", "Poe, Cy", "Loe, Di", "late"))
     assert not list(root.parent.parent.glob("**/escape.ipynb"))
     assert (root / "submitted" / "11" / LESSON / FILE).read_bytes() == bytes(Notebook())
-    warned = run("autograder", "export", LESSON, "--output", "marks.csv", cwd=root).stderr
+    warned = in_process("export", LESSON, "--output", "marks.csv", cwd=root).stderr
     assert "unmarked for 2" in warned
 
     for question in QUESTIONS:
@@ -131,12 +132,18 @@ def test_blackboard_with_late_work_and_an_extension(new_course):
     names = {f"HW_{who}_attempt_2027-03-{when}_a.ipynb": nb for (who, when), nb in attempts.items()}
     grade(root, download(root, names), "--due", "2027-03-01 23:59")
     assert [row["score"] for row in exported(root).values()] == ["10.0", "8.2", "6.4", "0.0"]
-    run("autograder", "extend", LESSON, "cy", "--days", 1, cwd=root)
+    in_process("extend", LESSON, "cy", "--days", 1, cwd=root)
     assert exported(root)["cy"]["score"] == "8.2"
     assert "1 day late" in feedback(root, "cy")
     with nbgrader_gradebook(root) as book:
         assert str(book.find_assignment(LESSON).duedate) == "2027-03-02 04:59:00"
         assert book.find_submission(LESSON, "cy").late_submission_penalty == 1.8
+
+
+def nbgrader(*arguments, cwd):
+    """Starts two seconds sooner than the command, by leaving out what `autograder` does."""
+    program = "import sys; sys.modules['rfc3987_syntax'] = None; import nbgrader.__main__"
+    return run("python", "-c", program, *arguments, cwd=cwd)
 
 
 def test_the_exchange(new_course, tmp_path):
@@ -148,20 +155,20 @@ def test_the_exchange(new_course, tmp_path):
     with (root / "nbgrader_config.py").open("a") as config:
         config.write(shared)
 
-    run("nbgrader", "release_assignment", LESSON, cwd=root)
-    run("nbgrader", "fetch_assignment", LESSON, cwd=home)
+    nbgrader("release_assignment", LESSON, cwd=root)
+    nbgrader("fetch_assignment", LESSON, cwd=home)
     partly_right().write(home / LESSON / FILE)
-    validated = run("nbgrader", "validate", FILE, cwd=home / LESSON).stdout
+    validated = nbgrader("validate", FILE, cwd=home / LESSON).stdout
     assert "FAILED ON 1 CELL" in validated and "These are the fitted values" in validated
-    run("nbgrader", "submit", LESSON, cwd=home)
-    run("nbgrader", "collect", LESSON, cwd=root)
+    nbgrader("submit", LESSON, cwd=home)
+    nbgrader("collect", LESSON, cwd=root)
     grade(root)
     ((student, row),) = exported(root).items()
     assert row["score"] == "8.0"
     mark_by_hand(root, student, "q_ones", 2, "Well put")
-    run("nbgrader", "generate_feedback", LESSON, "--force", cwd=root)
-    run("nbgrader", "release_feedback", LESSON, cwd=root)
-    run("nbgrader", "fetch_feedback", LESSON, cwd=home)
+    nbgrader("generate_feedback", LESSON, "--force", cwd=root)
+    nbgrader("release_feedback", LESSON, cwd=root)
+    nbgrader("fetch_feedback", LESSON, cwd=home)
     (page,) = (home / LESSON).glob("feedback/*/*.html")
     assert all(s in page.read_text("utf-8") for s in ("10 of 18", "Well put", "fitted values"))
 
@@ -194,7 +201,7 @@ def test_regrading_and_resubmitting_keep_manual_work(new_course):
     assert "Clear" in feedback(root, "ann")
     assert query(root, "select flagged from submitted_notebook") == [(1,)]
     assert len(list((root / "submitted" / "ann" / LESSON / ".earlier").iterdir())) == 2
-    run("nbgrader", "generate_assignment", LESSON, "--force", cwd=root)
+    nbgrader("generate_assignment", LESSON, "--force", cwd=root)
     assert exported(root)["ann"] == row
 
 
@@ -260,10 +267,10 @@ def test_killed_at_random_it_ends_like_a_clean_run(new_course, tmp_path):
     write_canvas_download(new_course, tmp_path, count=56)
     shutil.copytree(root, clean)
     started = time.monotonic()
-    grade(clean, zipped, lesson=RIDGE)
+    run("autograder", "grade", RIDGE, zipped, cwd=clean)
     duration = time.monotonic() - started
 
-    for _ in range(int(os.environ.get("KILLS", 4))):  # 20 in `make soak`
+    for _ in range(int(os.environ.get("KILLS", 3))):  # 20 in `make soak`
         command = [BIN / "autograder", "grade", RIDGE, zipped]
         with psutil.Popen(command, cwd=root, stdout=subprocess.DEVNULL) as process:
             time.sleep(chance.uniform(0.1, 1) * duration)

@@ -69,7 +69,7 @@ def _release(course: Course, lesson: str) -> dict[str, bytes]:
     exporter = NotebookExporter(config=course.config, default_preprocessors=[])
     for step in course.config.GenerateAssignment.preprocessors:
         if not str(step).endswith("SaveCells"):
-            exporter.register_preprocessor(step, enabled=True)
+            exporter.register_preprocessor(step)
     names = {"assignment": lesson, "notebook": lesson}
     try:
         text, resources = exporter.from_filename(str(source), {"nbgrader": names})

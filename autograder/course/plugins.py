@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import Exporter
-from nbconvert.preprocessors import Preprocessor
 from nbformat import from_dict
+from nbgrader.preprocessors import NbGraderPreprocessor
 
 from autograder.catalogue import Course, require_same_points
 from autograder.grading import isolation_warning
@@ -26,7 +26,7 @@ from .standings import standings
 _PATIENCE = 120  # seconds to wait for an `autograder grade` to end
 
 
-class CompleteHandout(Preprocessor):
+class CompleteHandout(NbGraderPreprocessor):  # type: ignore[misc]
     """The last step of `generate_assignment`: adds the checks and the student package."""
 
     def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
