@@ -1,5 +1,6 @@
 """From a notebook to a scored report: the one scoring rule behind every command."""
 
+import re
 import threading
 import zlib
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from .notebooks.repair import Work
 from .oracle import Oracle
 from .results import ExerciseResult, Graded, Report
 from .sandbox.launcher import Launcher
+from .sandbox.limits import REFUSAL
 from .sandbox.link import Stopped
 from .sandbox.session import Calls, Session
 from .student.judging import NOT_ATTEMPTED, Verdict, judge
@@ -66,6 +68,11 @@ def grade_work(course: Course, lesson: str, work: Work, path: str) -> Graded:
     if work.unplaced:
         cells = ", ".join(str(piece.number) for piece in work.unplaced[:10])
         attention.append(f"A written answer is blank, and may be in one of these cells: {cells}.")
+    raised = [verdict.message for verdict in verdicts.values() if verdict.status == "raised"]
+    if raised and (absent := re.search(r"No module named ('[\w.]+')", " ".join(raised + notes))):
+        attention.append(f"Marks may have been lost because the grader lacks {absent[1]}.")
+    if any(REFUSAL in message for message in raised):
+        attention.append("A function calls an earlier, wrong one in a way that we cannot answer.")
     exercises = [_scored(name, verdicts[name], template.exercises[name]) for name in names]
     score = round(sum(exercise.score for exercise in exercises), 2)
     maximum = float(sum(template.exercises.values()))

@@ -38,6 +38,8 @@ def load_config(root: Path) -> Config:
         moves_root = name == "root" and (root / value).resolve() != root
         if moves_root or "directory" in name or name == "db_url":
             raise UserError(f"Remove c.CourseDirectory.{name}: the course's folders are fixed.")
+    if config.LateSubmissionPlugin or config.AssignLatePenalties:
+        raise UserError("Set c.Grader.late_penalty_per_day in place of nbgrader's late plugin.")
     return config
 
 

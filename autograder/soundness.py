@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from .exercises import Exercise, Function, Wrong
 from .mutation import Mutant
 from .student.judging import Verdict, judge
@@ -31,6 +33,10 @@ def problems(exercise: Exercise, key: Key, mutants: Sequence[Mutant]) -> Iterato
         yield from _mistake_problems(wrong, key, exercise.margin)
     if _verdicts(key, _outcomes(_hard_coded(key), key))[1].credit > 0:
         yield "copying the check's expected values earns marks. Draw more of the cases at random."
+    for places in range(2, 7):
+        rounded = _rounding(exercise.reference, places)
+        if _is_caught(rounded, key, public=False) and not _is_caught(rounded, key, public=True):
+            yield f"only hidden cases catch rounding to {places} places. Add one with small values."
     yield from _mutant_problems(exercise, key, mutants)
 
 
@@ -87,6 +93,16 @@ def _mistake_problems(wrong: Wrong, key: Key, margin: float) -> Iterator[str]:
 def _hard_coded(key: Key) -> Function:
     known = {str(encode(case.arguments)): case.expected for case in key.public().cases}
     return lambda *arguments: known.get(str(encode(arguments)), key.cases[0].expected)
+
+
+def _rounding(function: Function, places: int) -> Function:
+    def rounded(*arguments: Any) -> Any:
+        result = function(*arguments)
+        if isinstance(result, tuple):
+            return tuple(np.round(part, places) for part in result)
+        return np.round(result, places)
+
+    return rounded
 
 
 def _mutant_problems(exercise: Exercise, key: Key, mutants: Sequence[Mutant]) -> Iterator[str]:

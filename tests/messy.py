@@ -120,6 +120,28 @@ CASES = {
         .body("predict", "import mine\nreturn mine.dot(X, w)"),
         in_kernel=True,
     ),
+    "script appended to and run": Case(
+        N()
+        .add("%run h.py", after="setup")
+        .add("%%writefile -a h.py\ntwo = one + one", after="setup")
+        .add("%%writefile h.py\none = 1", after="setup")
+        .body("predict", "return X @ w * two / 2")
+    ),
+    "pylab": Case(N().around("setup", "%pylab inline").body("predict", "return dot(X, w)")),
+    "IPython's own names": Case(
+        N()
+        .around("add_bias", "print(_)")
+        .around(LAST, "from IPython import get_ipython\nget_ipython().run_line_magic('ls', '')")
+    ),
+    "library function under the answer's name": Case(
+        N().add("from sklearn.metrics import mean_squared_error as squared_error")
+    ),
+    "earlier mistake, called row by row": Case(
+        N()
+        .body("predict", "return X @ w + 1")
+        .body("squared_error", "return sum((b - predict(a, w)) ** 2 for a, b in zip(X, y))"),
+        {"predict": "wrong"},
+    ),
     "pip install": Case(N().around(LAST, before="%pip install nothing-real"), says="magics"),
     "colab": Case(
         N().around(LAST, before="from google.colab import drive\ndrive.mount('/content')"),

@@ -123,6 +123,7 @@ def test_points_must_agree(new_course):
         ("c.Grader.timezone = 'Mars'", "zone's name"),
         ("c.Grader.late_penalty_per_day = 10", "fraction"),
         ("c.CourseDirectory.db_url = 'x'", "fixed"),
+        ("c.LateSubmissionPlugin.penalty_method = 'zero'", "late_penalty_per_day"),
         ("c.Grader.seed = ", "does not run"),
     ],
 )

@@ -22,6 +22,7 @@ SLIPS = [
     ("column-shape", "ridge_closed_form", FIT + "return w[:, None]", 3),
     ("rounded", "ridge_closed_form", FIT + "return w.round(3)", 3),
     ("rounded", "ridge_loss", LOSS + "return round(float(loss), 1)", 1.5),
+    ("rounded", "ridge_closed_form", FIT + "print(mine.shape)\nreturn w.round(4)", 3),
     ("imprecise", "ridge_closed_form", FIT + "return w * (1 + 2e-5 * np.sin(w))", 3),
     ("one-entry-off", "ridge_closed_form", FIT + "w[-1] += 1\nreturn w", 1),
     ("not-finite", "ridge_closed_form", FIT + "return w * np.nan", 0),
@@ -127,6 +128,11 @@ def test_a_second_mistake_is_still_named(course):
 def test_a_function_cannot_pass_by_calling_itself(course, trick):
     notebook = Notebook(RIDGE).stub("penalty_matrix").add(trick)
     assert result(course, notebook, "ridge_closed_form").score == 0
+
+
+def test_infinity_reaches_the_sandbox_as_numpy_has_it(course):
+    body = "return abs(v).max() if k is np.inf else np.linalg.norm(v, k) + (k == np.inf)"
+    assert graded(course, Notebook("02_metrics").body("lk_norm", body)).report.has_full_marks
 
 
 def test_hints_come_one_at_a_time(student_runs, capsys):

@@ -216,8 +216,18 @@ def test_written_answers_are_placed_without_ids(course):
     }
 
 
-def test_an_answer_that_cannot_be_placed_is_kept_and_flagged(course):
-    outcome = graded(course, Notebook().stub("q_ones").add(text("Answer 1: because.")))
+def test_a_cell_pasted_under_another_question_answers_that_one(course):
+    notebook = Notebook().stub("q_valley")
+    notebook.add(notebook["q_ones"] | {"id": "pasted", "source": "Second."}, after="ask_valley")
+    placed = answers(course, notebook)
+    assert (placed["q_ones"], placed["q_valley"]) == ("My answer to q_ones.", "Second.")
+
+
+@pytest.mark.parametrize(
+    "cell", [text("Answer 1: because."), "print('Answer 1: because. It is the same for each row')"]
+)
+def test_an_answer_that_cannot_be_placed_is_kept_and_flagged(course, cell):
+    outcome = graded(course, Notebook().stub("q_ones").add(cell))
     assert outcome.has_unplaced_text
     assert "may be in" in outcome.attention[0]
     assert "Answer 1: because." in outcome.notebook
@@ -245,3 +255,10 @@ def test_unchanged_supplied_cells_are_not_run(course):
 def test_an_indented_answer_is_not_swallowed_by_the_cell_above(course):
     notebook = Notebook().stub(LAST).add("  " + RIGHT.replace("\n", "\n  "), after=LAST)
     assert result(course, notebook, LAST).status == "passed"
+
+
+def test_marks_lost_to_a_missing_library_are_flagged(course):
+    notebook = Notebook().around("setup", after="import rare_library as rare")
+    assert not graded(course, notebook).attention
+    notebook.body("predict", "return rare.dot(X, w)")
+    assert "lacks 'rare_library'" in graded(course, notebook).attention[0]

@@ -41,7 +41,8 @@ ex = lesson.exercise(
         "a negative number": lambda d: (d.number(-5, -2), d.number(0.2, 1.5)),
         "a number inside the threshold": lambda d: (d.number(-0.9, -0.2), d.number(1, 2)),
         "entries on the threshold": lambda d: (np.r_[1.5, d.signed(d.size(3)), 0, -1.5], 1.5),
-        "no threshold": lambda d: (d.signed(d.size(4)), 0),
+        "no threshold": lambda d: (np.r_[d.signed(d.size(4)), 0], 0),
+        "a column": lambda d: (d.signed(d.size(4), 1), d.number(0.5, 0.9)),
         "integers": lambda d: (d.integers(d.size(6)), d.size(1) + 0.25),
     },
 )
@@ -178,6 +179,12 @@ ex.mistake(
     lambda X, y, w, a, b: elastic_net_loss(X, y, w, b, a),
 )
 ex.mistake(
+    "l2-halved",
+    0.5,
+    "The ℓ₂ term has a factor of ½, as scikit-learn has it. This course's objective does not.",
+    lambda X, y, w, a, b: elastic_net_loss(X, y, w, a, b / 2),
+)
+ex.mistake(
     "penalty-not-squared",
     0.5,
     "The ℓ₂ term is the length of the weights. It should be the square of that length.",
@@ -247,12 +254,21 @@ def problem(d: Draw, rows: int, columns: int, strength: float, **data: Any) -> t
     return X, y, float(f"{strength * 2 * np.abs(X.T @ (y - y.mean())).max():.3g}")
 
 
+def revival(d: Draw) -> tuple[Any, ...]:
+    while True:
+        X, y, lam = problem(d, d.size(7), 4, 0.1)
+        early, late = (textbook(X, y, lam, 0, sweeps) for sweeps in (1, 5))
+        if np.any((early == 0) & (np.abs(late) > 0.3)):
+            return X, y, lam, 5
+
+
 PROBLEMS: dict[str, Any] = {
     "no sweeps": lambda d: (*problem(d, d.size(5), 3, 0.2), 0),
     "one sweep": lambda d: (*problem(d, d.size(5), 3, 0.1), 1),
     "a few sweeps": lambda d: (*problem(d, d.size(7), 4, 0.05), d.size(2)),
     "a strong penalty": lambda d: (*problem(d, d.size(9), d.size(5), 0.5), 8),
     "a penalty that zeroes every slope": lambda d: (*problem(d, d.size(6), 3, 1.5), 3),
+    "a weight that leaves zero late": revival,
     "no ℓ₁ penalty": lambda d: (*problem(d, d.size(6), 3, 0), 4),
     "slow convergence": lambda d: (*problem(d, d.size(8), 3, 0.02, offset=9), d.size(30)),
     "more columns than rows": lambda d: (*problem(d, 3, d.size(5), 0.1), 3),

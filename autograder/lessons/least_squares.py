@@ -34,6 +34,7 @@ MODELS: dict[str, Any] = {
     "integer X": lambda d: (*d.data(d.size(4), 3, integers=True), d.signed(3)),
     "integer y and w": lambda d: (d.data(d.size(4), 3)[0], d.integers(d.size(4)), d.integers(3)),
     "all integers": whole_model,
+    "small values": lambda d: tuple(map(np.divide, model(d, d.size(9), 3), (1, 1000, 1000))),
 }
 
 
@@ -121,7 +122,7 @@ ex.also_right(
 
 
 def predict(X: Array, w: Array) -> Any:
-    return np.sum(X * w, axis=1)
+    return np.sum(X * w, axis=-1)  # the grader may be asked about a single row
 
 
 ex = lesson.exercise(
@@ -134,6 +135,7 @@ ex = lesson.exercise(
     ],
     example=(SMALL_X, SMALL_W),
     cases={name: lambda d, make=make: make(d)[::2] for name, make in MODELS.items()},
+    equivalent={"-1 -> 1": "the last axis of a matrix is axis 1"},
 )
 ex.mistake(
     "elementwise-product",

@@ -32,6 +32,7 @@ PREDICTIONS: dict[str, Any] = {
     "integers": lambda d: (d.integers(d.size(7)), d.integers(d.size(7))),
     "integer targets": integer_targets,
     "large values": lambda d: tuple(1000 * v for v in predictions(d, d.size(5), 2)),
+    "small values": lambda d: tuple(v / 10_000 for v in predictions(d, d.size(8), 2)),
     "a constant prediction": lambda d: (d.signed(d.size(4)), np.full(d.size(4), d.number(4, 5))),
     "a perfect fit": lambda d: (d.signed(d.size(4)),) * 2,
 }

@@ -381,8 +381,8 @@ ex = lesson.exercise(
 ex.mistake(
     "unstable-method",
     0.25,
-    "This is right when X is well conditioned, and loses its accuracy when X is not. That is "
-    "what forming XᵀX does, however the system is then solved: it squares the condition number.",
+    "This is right when X is well conditioned, and loses its accuracy when X is not. The "
+    "usual cause is forming XᵀX, which squares the condition number however you then solve.",
     lambda X, y: solve(X.T @ X, X.T @ y),
 )
 ex.mistake(

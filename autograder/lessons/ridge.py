@@ -113,6 +113,9 @@ ex = lesson.exercise(
         "no penalty": lambda d: loss_case(d, d.size(4), 3, 0),
         "only an intercept": lambda d: loss_case(d, d.size(6), 1, 7),
         "integers": lambda d: (*d.data(d.size(4), 3, integers=True), d.integers(3), 2.5),
+        "small values": lambda d: tuple(
+            map(np.divide, loss_case(d, d.size(8), 3, 4), (1, 1000, 1000, 1))
+        ),
     },
 )
 ex.mistake(
@@ -425,8 +428,9 @@ ex = lesson.exercise(
     ],
     example=(SMALL_X, SMALL_Y, np.array([[1.0, 0], [1, 3]]), np.array([2.0, 4]), [8.0, 2.0, 0.0]),
     cases={
-        "no penalty is best": lambda d: won_by(d, [d.number(1, 3), 9.0, 0.0], 2),
+        "no penalty is best": lambda d: won_by(d, [d.number(1, 3), 0.0, 9.0], 1),
         "the first is best": lambda d: won_by(d, [d.number(50, 90), 0.5, 7.0], 0),
+        "the last is best": lambda d: won_by(d, [0.0, 30.0, d.number(3, 5)], 2),
         "a fine grid": contest,
         "another fine grid": contest,
         "a third fine grid": contest,
@@ -528,6 +532,12 @@ ex = lesson.exercise(
         "five unequal folds": lambda d: (*d.data(5 * d.size(2) + 3, 4), d.number(0.4, 0.9), 5),
         "one row in each fold": lambda d: (*d.data(d.size(6), 2), d.number(2, 6), d.size(6)),
         "no penalty": lambda d: (*d.data(d.size(23), 2), 0, 3),
+        "repeated targets": lambda d: (
+            d.data(3 * d.size(3), 2)[0],
+            np.tile(d.signed(d.size(3)), 3),
+            d.number(2, 6),
+            3,
+        ),
         "integers": lambda d: (*d.data(2 * d.size(3) + 1, 3, integers=True), 12.5, 2),
     },
 )

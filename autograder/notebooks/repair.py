@@ -40,6 +40,9 @@ def find_work(cells: Sequence[Cell], template: Template) -> Work:
     for number, cell in _rejoined(_revived(cells, template, work.notes), template, work.notes):
         supplied = template.supplied_label(cell)
         label = supplied or next((each for each in cell.labels if each in template.cells), None)
+        is_copy = label in template.questions and any(p.label == label for p in work.pieces)
+        if is_copy and _question_at(after, template) not in (None, label):
+            label = None  # an answer's cell, pasted under another question
         after = label or after
         work.pieces.append(Piece(number, cell, label, bool(supplied), after))
 
@@ -139,13 +142,13 @@ def _is_fragment(cell: Cell, template: Template) -> bool:
     return isinstance(tree, SyntaxError) or not tree.body
 
 
-def _question_above(piece: Piece, template: Template) -> str | None:
-    return next((q for q, ask in template.prompts.items() if piece.after in (q, ask)), None)
+def _question_at(label: str | None, template: Template) -> str | None:
+    return next((q for q, ask in template.prompts.items() if label in (q, ask)), None)
 
 
 def _place_answer(piece: Piece, template: Template, work: Work) -> bool:
     """Add the cell to a written answer, if its id, its place or its opening says which."""
-    text, question = piece.cell.source.strip(), _question_above(piece, template)
+    text, question = piece.cell.source.strip(), _question_at(piece.after, template)
     if piece.label not in template.questions:
         if piece.cell.kind == "code":
             return False
@@ -167,8 +170,11 @@ def _place_answer(piece: Piece, template: Template, work: Work) -> bool:
 def _may_be_an_answer(piece: Piece, template: Template) -> bool:
     if piece.cell.kind != "code":
         return True
+    released = "\n".join(template.sources.values())
+    sentences = re.findall(r"(?:\b[^\W\d]{1,30},? ){4}", piece.cell.source)
     is_prose = isinstance(tree := parse(piece.cell.source), SyntaxError) or not tree.body
-    return is_prose or bool(_question_above(piece, template))
+    has_prose = any(words not in released for words in sentences[:100])
+    return is_prose or has_prose or bool(_question_at(piece.after, template))
 
 
 def _structural_notes(work: Work, template: Template) -> Iterator[str]:

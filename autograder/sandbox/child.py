@@ -19,8 +19,8 @@ from autograder.student.observing import Sink, describe_error, observe, traits_o
 from autograder.student.values import encode, normalise
 
 from .confinement import Confinement
-from .limits import MB, Limits
-from .standins import Shell, notebook_module
+from .limits import MB, REFUSAL, Limits
+from .standins import Shell
 
 # The student's own machine may well have the module, the file or the keyboard.
 _SURROUNDINGS = (ImportError, OSError, EOFError)
@@ -51,6 +51,10 @@ def serve(reading: int, writing: int, confinement: Confinement) -> NoReturn:
         os._exit(1)
 
 
+def _is_from_sklearn(function: object) -> bool:
+    return str(getattr(function, "__module__", "")).startswith("sklearn.")
+
+
 class _Output(Sink):
     def __init__(self, limit: float, on_flood: Callable[[], None]) -> None:
         self._limit, self._on_flood = limit, on_flood
@@ -71,7 +75,7 @@ class _Notebook:
         self._requests, self._replies, self._exercises = requests, replies, exercises
         self._output = _Output(limits.output_mb * MB, lambda: self.send({"flood": True}))
         self._shell = Shell()
-        self._names = vars(notebook_module(self._shell))
+        self._names = self._shell.user_ns
         self._functions: dict[str, Any] = {}  # the last function that each exercise's name meant
         self._traits: dict[str, Any] = {}
         sys.stdout = sys.stderr = self._output
@@ -96,10 +100,13 @@ class _Notebook:
             return {"memory": True}
         except BaseException as error:
             reply["error"] = f"{type(error).__name__}: {describe_error(error)}".splitlines()[0]
-            reply["surroundings"] = isinstance(error, _SURROUNDINGS)
+            reply["surroundings"] = isinstance(error, _SURROUNDINGS) or "get_ipython" in source
         for exercise in self._exercises:
-            if callable(self._names.get(exercise)):
-                self._functions[exercise] = self._names[exercise]
+            new, old = self._names.get(exercise), self._functions.get(exercise)
+            if new is not old and _is_from_sklearn(new) and old and not traits_of(old).is_stub:
+                continue  # imported to compare with, under the answer's own name
+            if callable(new):
+                self._functions[exercise] = new
         return reply | {"magic": self._shell.skipped}
 
     def call(self, name: str, cases: list[tuple[Any, ...]], stand_ins: list[str]) -> dict[str, Any]:
@@ -112,7 +119,9 @@ class _Notebook:
         self._names.update({earlier: self._stand_in(earlier) for earlier in stand_ins})
         self._output.count, outcomes = 0, []
         for arguments in cases:
-            outcome = observe(function, arguments, self._output)
+            # Unpickling makes a new infinity, for which `k is np.inf` would be false.
+            given = [np.inf if type(a) is float and a == np.inf else a for a in arguments]
+            outcome = observe(function, given, self._output)
             if outcome.error == "MemoryError":
                 return {"memory": True}
             outcomes.append(vars(outcome) | {"value": encode(outcome.value)})
@@ -134,7 +143,7 @@ class _Notebook:
             self.send({"ask": name, "arguments": json.dumps(values)})
             answer = pickle.load(self._requests)
             if answer is None:
-                raise ValueError(f"{name} was called with arguments that it cannot take")
+                raise ValueError(f"{name} {REFUSAL}")
             return answer
 
         return ask

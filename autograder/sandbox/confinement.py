@@ -7,6 +7,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Collection, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -85,6 +86,8 @@ def _is_available(protection: str) -> bool:
 def _library_folders() -> list[str]:
     standard = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib")]
     installed = [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
+    found = filter(None, map(find_spec, ("numpy", "scipy", "sklearn", "matplotlib")))
+    installed += [str(Path(spec.origin).parents[1]) for spec in found if spec.origin]
     shared = [os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
     return [*standard, *installed, *shared, *site.getsitepackages([sys.prefix, sys.base_prefix])]
 

@@ -20,6 +20,7 @@ _LIBRARIES = {
         for part in ("datasets", "linear_model", "metrics", "model_selection", "pipeline")
     ],
     "matplotlib": ["matplotlib.pyplot", "matplotlib.backends.backend_agg"],
+    "pylab": ["pylab"],
     "pandas": ["pandas"],
     "seaborn": ["seaborn"],
     "sympy": ["sympy"],
@@ -59,7 +60,7 @@ class Session:
         self._spent = 0.0  # by children that have ended
         self._mended = False
         text = "\n".join({statement.cell_source for statement in statements})
-        imported = set(re.findall(r"\b(?:import|from)\s+(\w+)", text))
+        imported = set(re.findall(r"(?:\bimport\s+|\bfrom\s+|%)(\w+)", text))
         self._modules = [m for name, parts in _LIBRARIES.items() if name in imported for m in parts]
         self.notes: dict[str, None] = {}  # in order, once each
         self.errors: dict[int, str] = {}  # what cut each cell short

@@ -29,16 +29,31 @@ class _Undrawn(ModuleType):
 
 
 class Shell:
-    """IPython's magics and shell escapes do nothing, except that a cell may write a file."""
+    """The notebook's variables, and its magics: only those that define things do anything."""
 
     def __init__(self) -> None:
+        vars(builtins).update(display=_nothing, exit=_nothing, quit=_nothing, input=_no_keyboard)
+        sys.breakpointhook = _nothing
+        module = sys.modules["__main__"] = ModuleType("__main__")
+        self.user_ns = vars(module)
+        self.user_ns.update(__builtins__=builtins, get_ipython=lambda: self, _="", In=[], Out={})
         self.skipped = False
 
-    def run_cell_magic(self, name: str, line: str, cell: str) -> None:
-        if name == "writefile":
-            Path(line.split()[-1]).write_text(cell, "utf-8")
+    def run_line_magic(self, name: str, line: str = "") -> None:
+        if name == "run":
+            exec(Path(line.split()[-1]).read_bytes(), self.user_ns)
+        elif name == "pylab":
+            exec("import numpy, matplotlib, pylab\nfrom pylab import *", self.user_ns)
         else:
             self.skipped = True
+
+    def run_cell_magic(self, name: str, line: str, cell: str) -> None:
+        if name != "writefile":
+            self.skipped = True
+            return
+        *options, path = line.split()
+        with open(path, "a" if {"-a", "--append"} & {*options} else "w", encoding="utf-8") as file:
+            file.write(cell)
 
     def __getattr__(self, name: str) -> Callable[..., None]:
         self.skipped = True
@@ -51,11 +66,3 @@ def replace_student_package() -> None:
         name = f"{plots.__name__}.{module.name}"
         vars(plots)[module.name] = sys.modules[name] = _Undrawn(name)
     autograder.__path__.clear()  # nothing more of ours can be imported
-
-
-def notebook_module(shell: Shell) -> ModuleType:
-    vars(builtins).update(display=_nothing, exit=_nothing, quit=_nothing, input=_no_keyboard)
-    sys.breakpointhook = _nothing
-    module = sys.modules["__main__"] = ModuleType("__main__")
-    vars(module).update(__builtins__=builtins, get_ipython=lambda: shell)
-    return module

@@ -121,7 +121,7 @@ def _notebook_variable(evidence: Evidence) -> Finding | None:
     traits = evidence.traits
     # An outer number alone is likely to be a constant; it is suspect if an argument is idle.
     outer = traits.outer_arrays + (traits.outer_numbers if traits.unused else [])
-    if not outer:
+    if not outer or 2 * len(evidence.failures) < len(evidence.trials):
         return None
     idle = f", and never uses {_names(traits.unused)}" if traits.unused else ""
     advice = (
@@ -187,7 +187,7 @@ def _constant_factor(evidence: Evidence) -> Finding | None:
 
 def _rounded(evidence: Evidence) -> Finding | None:
     errors = [trial.error for trial in evidence.failures]
-    if np.median(errors) > 0.25:  # returning zero is not rounding
+    if np.median([trial.error for trial in evidence.trials]) > 0.25:  # zero is not a rounding
         return None
     pairs = [(g.ravel(), e.ravel()) for t in evidence.trials for g, e in zip(t.got, t.expected)]
     for places in range(8) if all(trial.has_right_shape for trial in evidence.trials) else ():
@@ -248,8 +248,10 @@ def _one_shape(evidence: Evidence) -> Finding | None:
         return facts
 
     passing = [trial for trial in evidence.trials if trial.right]
-    # One passing case with wrong values elsewhere could pass for any reason.
-    by_luck = len(passing) == 1 and any(trial.has_right_shape for trial in evidence.failures)
+    # One kind of case, with wrong values elsewhere, could pass for any reason.
+    by_luck = len({trial.case.name for trial in passing}) == 1 and any(
+        trial.has_right_shape for trial in evidence.failures
+    )
     errors = {trial.outcome.error for trial in evidence.failures}
     if errors - {"", "ValueError", "IndexError", "LinAlgError"}:  # it is not about sizes
         return None
@@ -281,13 +283,13 @@ def _wrong_shape(evidence: Evidence) -> Finding | None:
 
 DETECTORS = (
     _nothing_returned,
-    _notebook_variable,
     _wrong_type,
     _not_finite,
     _rearranged,
     _constant_factor,
     _rounded,
     _one_entry,
+    _notebook_variable,
     _one_shape,
     _wrong_shape,
 )
