@@ -102,6 +102,6 @@ def require_same_points(lesson: Lesson, template: Template) -> None:
         if declared.get(name) != template.exercises.get(name):
             raise UserError(
                 f"{lesson.name}: {name} has {declared.get(name, 'no')} points in its declaration "
-                f"and {template.exercises.get(name, 'no')} in the notebook's cell check_{name}. "
+                f"and {template.exercises.get(name, 'none')} in a cell with the id check_{name}. "
                 "Make them agree, then run `autograder build`."
             )

@@ -120,7 +120,9 @@ def verify(
 @app.command()
 def grade(
     lesson: Lesson,
-    source: Annotated[Path, typer.Argument(help="An LMS zip, or a folder.")] = Path("submitted"),
+    source: Annotated[Path, typer.Argument(help="An LMS zip, a folder or a notebook.")] = Path(
+        "submitted"
+    ),
     sheet: Sheet = None,
     due: Annotated[str | None, typer.Option(help="For example '2027-03-01 23:59'.")] = None,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,

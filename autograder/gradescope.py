@@ -12,12 +12,13 @@ from .catalogue import PACKAGE, Course
 from .grading import isolation_warning
 from .results import Report
 from .settings import CONFIG_FILE
-from .submissions import Upload, grade_uploads
+from .submissions import grade_folder
 
 MEMORY_MB = 400  # Gradescope's default container has 768 MB in all
 
 _NEEDED = (
-    "ipython matplotlib numpy psutil py-landlock pyseccomp scikit-learn scipy traitlets tzdata"
+    "charset-normalizer ipython matplotlib numpy psutil py-landlock pyseccomp python-dateutil "
+    "scikit-learn scipy traitlets tzdata"
 )
 _SETUP = """#!/usr/bin/env bash
 set -euo pipefail
@@ -97,14 +98,7 @@ def _run(root: Path) -> None:
     (lesson,) = course.lessons()
     if warning := isolation_warning(course):
         print(warning)
-    folder = root / "submission"
-    paths = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
-    uploads = [
-        Upload.read(folder / path, course, str(path))
-        for path in paths
-        if not (folder / path).is_symlink() and not any(p.startswith(".") for p in path.parts)
-    ]
-    report = grade_uploads(course, [uploads], lesson).report
+    report = grade_folder(course, root / "submission", lesson).report
     files.write(root / "results" / "results.json", json.dumps(_results(report), indent=1))
 
 

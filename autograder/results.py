@@ -52,3 +52,4 @@ class Graded:
     attention: list[str] = field(default_factory=list)  # the notes that a person should act on
     has_unplaced_text: bool = False
     choice: tuple[int, int] | None = None  # the attempt and the file, where there was a choice
+    digest: str = ""  # of the file that was graded

@@ -1,5 +1,6 @@
 """Turns whatever a student handed in into exactly one report, whatever goes wrong."""
 
+import contextlib
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from pathlib import Path
 from .catalogue import Course
 from .errors import UserError
 from .grading import grade_work
+from .lms.downloads import File, files_in
 from .notebooks.marking_copy import marking_copy
 from .notebooks.reading import Unreadable, read_cells
 from .notebooks.repair import Work, find_work
@@ -23,14 +25,21 @@ class Upload:
     problem: str = ""  # why it could not be read
 
     @classmethod
-    def read(cls, path: Path, course: Course, name: str = "") -> "Upload":
-        name, limit = name or str(path), course.settings.file_mb
+    def read(cls, path: Path, course: Course) -> "Upload":
+        name, limit = str(path), course.settings.file_mb
         try:
             if path.stat().st_size > limit * MB:
                 return cls(name, problem=f"The file is larger than the limit of {limit:g} MB.")
             return cls(name, path.read_bytes())
         except OSError as error:
             return cls(name, problem=f"The file cannot be read: {error.strerror}.")
+
+    @classmethod
+    def of(cls, file: File) -> "Upload":
+        try:
+            return cls(file.name, file.read())
+        except UserError as error:
+            return cls(file.name, problem=str(error))
 
 
 @dataclass(frozen=True)
@@ -45,12 +54,27 @@ class _Candidate:
         return len(self.work.code) + len(self.work.answers)
 
     @property
-    def digest(self) -> bytes:
-        return hashlib.sha256(repr([p.cell.source for p in self.work.pieces]).encode()).digest()
+    def sources(self) -> list[str]:
+        return [piece.cell.source for piece in self.work.pieces]
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.upload.content).hexdigest()
 
 
 def grade_file(course: Course, path: Path, lesson: str | None = None) -> Report:
     return grade_uploads(course, [[Upload.read(path, course)]], lesson).report
+
+
+def grade_folder(course: Course, folder: Path, lesson: str) -> Graded:
+    sizes = int(course.settings.file_mb * MB), int(course.settings.archive_mb * MB)
+    return grade_uploads(course, [list(map(Upload.of, files_in(folder, *sizes)))], lesson)
+
+
+def lesson_of(course: Course, upload: Upload) -> str | None:
+    with contextlib.suppress(Unreadable):
+        return _open(course, upload, None)[0]
+    return None
 
 
 def grade_uploads(
@@ -63,7 +87,8 @@ def grade_uploads(
         path, lesson = chosen.upload.name, chosen.lesson
         chosen.work.notes[:0] = doubts
         graded = grade_work(course, lesson, chosen.work, path)
-        return replace(graded, attention=doubts + graded.attention, choice=chosen.place)
+        attention = doubts + graded.attention
+        return replace(graded, attention=attention, choice=chosen.place, digest=chosen.digest)
     except Unreadable as error:
         path = error.name or path
         return not_graded(course, Report(path, lesson, "unreadable", notes=[str(error)]))
@@ -113,7 +138,7 @@ def _choose(
     doubts = [f"Not graded: {problem}" for problem in broken]
     if chosen.place[0]:
         doubts.append("The latest attempt holds no readable work, so an earlier one was graded.")
-    others = [c for c in candidates if c is not chosen and c.effort and c.digest != chosen.digest]
+    others = [c for c in candidates if c is not chosen and c.effort and c.sources != chosen.sources]
     if others:
         names = ", ".join(other.upload.name for other in others)
         doubts.append(f"{chosen.upload.name} was graded, but there is also work in {names}.")

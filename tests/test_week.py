@@ -32,6 +32,7 @@ from support import (
 
 from autograder.batch import Job, Workers
 from autograder.course.database import locked
+from autograder.errors import UserError
 from autograder.simulation import write_canvas_download
 from autograder.submissions import Upload, grade_uploads
 
@@ -203,6 +204,54 @@ def test_regrading_and_resubmitting_keep_manual_work(new_course):
     assert len(list((root / "submitted" / "ann" / LESSON / ".earlier").iterdir())) == 2
     nbgrader("generate_assignment", LESSON, "--force", cwd=root)
     assert exported(root)["ann"] == row
+
+
+def test_editing_the_lesson_after_release_keeps_manual_marks(new_course):
+    root, inbox = new_course.root, new_course.root / "inbox"
+    Notebook().write(inbox / "ann.ipynb")
+    Notebook().forget_ids().write(inbox / "bob.ipynb")
+    grade(root, inbox)
+    for student in ("ann", "bob"):
+        mark_by_hand(root, student, "q_ones", 2)
+    release = Notebook(folder="release").set("ask_ones", "Reworded.").delete("cancel_text")
+    release["q_ones"]["metadata"]["nbgrader"]["points"] = 1
+    release.write(new_course.notebook("release", LESSON))
+    assert "q_ones is above its maximum" in grade(root)
+    assert [row["q_ones"] for row in exported(root).values()] == ["2.0", "2.0"]
+    Notebook().add("1 + 1").write(inbox / "ann.ipynb")
+    grade(root, inbox / "ann.ipynb")
+    assert exported(root)["ann"]["q_ones"] == "2.0"
+
+
+def test_the_same_file_keeps_its_time(new_course):
+    root = new_course.root
+    configure(root, late_penalty_per_day=0.1)
+    zipped = download(root, {"HW_ann_attempt_2027-03-02-10-00-00_a.ipynb": Notebook()})
+    grade(root, zipped, "--due", "2027-03-01 23:59")
+    grade(root, Notebook().write(root / "ann.ipynb"))
+    grade(root)
+    assert exported(root)["ann"]["late_penalty"] == "1.8"
+    assert "has no time" in grade(root, partly_right().write(root / "ann.ipynb"))
+
+
+def test_nbgrader_finds_the_same_file(new_course):
+    root = new_course.root
+    STUB.write(root / "submitted" / "ann" / LESSON / FILE)
+    Notebook().write(root / "submitted" / "ann" / LESSON / "work" / "mine.ipynb")
+    nbgrader("autograde", LESSON, cwd=root)
+    assert exported(root)["ann"]["score"] == "10.0"
+
+
+def test_slips_of_the_hand_change_nothing(new_course):
+    root = new_course.root
+    (root / "sheet.csv").write_text("Student,ID,SIS Login ID,Section,HW (9)\nAl,11,al,A,\n")
+    Notebook().write(root / "mail" / "al" / "my work.ipynb")
+    grade(root, "mail", "--sheet", "sheet.csv")
+    with pytest.raises(UserError, match="notebooks for 04_ridge"):
+        grade(root, download(root, {f"{id_}.ipynb": Notebook(RIDGE) for id_ in (11, 12, 13)}))
+    with pytest.raises(UserError, match="not an earlier export"):
+        in_process("export", LESSON, "--output", "sheet.csv", cwd=root)
+    assert {id_: row["score"] for id_, row in exported(root).items()} == {"11": "10.0"}
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,10 @@ def export_marks(
     course: Course, lesson: str, output: Path, sheet: Sheet | None, column: str | None = None
 ) -> tuple[list[Row], list[str]]:
     """Write the CSV, and return its rows and what the instructor should know before uploading."""
+    if output.is_dir():
+        raise UserError(f"{output} is a folder. Name the CSV file to write.")
+    if not sheet and output.is_file() and output.read_bytes()[:11] not in (b"student_id,", b""):
+        raise UserError(f"{output} is not an earlier export. Pass --sheet, or choose another name.")
     with locked(course), open_gradebook(course, lesson) as book:
         rows = standings(book)
         if not any(row.report for row in rows):
@@ -28,6 +32,12 @@ def export_marks(
         f"{row.label} is {row.status.replace('_', ' ')}, so the score is blank."
         for row in rows
         if row.score is None and row.status != "missing"
+    ]
+    warnings += [
+        f"{row.label} has {item.score:g} for {item.name}, above its maximum. It counts in full."
+        for row in rows
+        for item in row.items
+        if item.is_over_maximum
     ]
     if waiting := sum(row.status == "needs_marking" for row in rows):
         warnings.append(

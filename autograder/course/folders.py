@@ -29,6 +29,7 @@ def keep_original(
     path = here / f"{lesson}.ipynb"
     content = upload.content if upload and not upload.problem else None
     here.mkdir(parents=True, exist_ok=True)
+    is_same_file = path.exists() and path.read_bytes() == content
     for old in here.glob("*.ipynb"):
         if (data := old.read_bytes()) != content or old != path:
             files.write(here / ".earlier" / f"{hashlib.sha256(data).hexdigest()[:12]}.ipynb", data)
@@ -37,7 +38,7 @@ def keep_original(
         files.write(path, content)
     if time:
         files.write(here / TIMESTAMP, f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC")
-    else:
+    elif not is_same_file:
         (here / TIMESTAMP).unlink(missing_ok=True)
 
 

@@ -99,15 +99,19 @@ class Gradebook:
             submission = submissions.get(entry.student_id) or api.SubmittedAssignment(
                 id=api.new_uuid(), assignment_id=self.assignment.id, student_id=entry.student_id
             )
-            submission.timestamp = entry.timestamp and _naive_utc(entry.timestamp)
+            old, who = previous.get(entry.student_id), f"{entry.origin.name} ({entry.student_id})"
+            if entry.timestamp:
+                submission.timestamp = _naive_utc(entry.timestamp)
+            elif submission.timestamp and not (old and old.digest == entry.graded.digest):
+                submission.timestamp = None
+                changes.append(f"{who}: the new file has no time, so it is not late".strip())
             if not submission.notebooks:
                 submission.notebooks.append(api.SubmittedNotebook(notebook_id=self.notebook.id))
             self.database.add(submission)
-            old = previous.get(entry.student_id)
             record = self._mark(submission.notebooks[0], entry, old)
             records.append({"submission_id": submission.id, "record": record.to_json()})
             if old and (change := _change(old.report, record.report)):
-                changes.append(f"{entry.origin.name} ({entry.student_id}): {change}".strip())
+                changes.append(f"{who}: {change}".strip())
         if records:
             self.database.execute(RECORDS.insert().prefix_with("OR REPLACE"), records)
         self.database.commit()
@@ -128,7 +132,10 @@ class Gradebook:
         comments = _by_name(notebook.comments, self.comment_cells, api.Comment)
         results = {result.name: result for result in graded.report.exercises}
         is_read = graded.report.status == "graded"
-        texts = graded.texts if is_read or not old else old.texts
+        answered = graded if is_read or not old else old
+        texts = answered.texts
+        # The same file can be read differently after the lesson is edited. That is no resubmission.
+        earlier = old.texts if old and old.digest != answered.digest else texts
         withdrawn, newly_withdrawn = [], False
         for name, grade in grades.items():
             comment = comments[name]
@@ -139,7 +146,7 @@ class Gradebook:
             else:
                 grade.auto_score = 0.0 if is_blank and name in self.template.questions else None
                 comment.auto_comment = "No response." if grade.auto_score == 0 else None
-            has_changed = old and old.texts.get(name, "").split() != texts.get(name, "").split()
+            has_changed = earlier.get(name, "").split() != texts.get(name, "").split()
             if has_changed and _withdraw(grade, comment):
                 withdrawn.append(name)
                 newly_withdrawn = True
@@ -151,7 +158,9 @@ class Gradebook:
         reasons = {*graded.attention, *entry.origin.notes}
         reasons -= {*old.attention, *old.origin.notes} if old else set()
         notebook.flagged = bool(notebook.flagged or reasons or newly_withdrawn)
-        return Record(graded.report, entry.origin, texts, graded.attention, sorted(withdrawn))
+        return Record(
+            graded.report, entry.origin, texts, graded.attention, sorted(withdrawn), answered.digest
+        )
 
 
 def _by_name(rows: list[Any], cells: dict[str, str], table: Any) -> dict[str, Any]:

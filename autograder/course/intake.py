@@ -1,6 +1,7 @@
 """`autograder grade`: from a download to the gradebook, the feedback and the class report."""
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -9,12 +10,12 @@ from pathlib import Path
 from autograder.batch import Job, Workers
 from autograder.catalogue import Course
 from autograder.errors import UserError
-from autograder.lms.downloads import Download, File, Submission, open_download
+from autograder.lms.downloads import Download, Submission, open_download
 from autograder.lms.sheets import Sheet
 from autograder.reports.rows import Row
 from autograder.results import Graded
 from autograder.sandbox.limits import MB
-from autograder.submissions import Upload
+from autograder.submissions import Upload, lesson_of
 
 from . import folders
 from .database import locked
@@ -23,6 +24,7 @@ from .records import Origin
 from .standings import standings
 
 _PER_TRANSACTION = 50
+_SAMPLE = 9
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ def grade_class(
         if not download.submissions:
             why = f" For example, {download.unplaced[0]}." if download.unplaced else ""
             raise UserError(f"{source} holds no submissions for {lesson}.{why}")
+        _require_lesson(course, lesson, download)
         warnings = workers.warnings()
         students = _enrolled(book, download, sheet, in_place)
         if due:
@@ -76,10 +79,31 @@ def grade_class(
         while batch := list(itertools.islice(results, _PER_TRANSACTION)):
             changes += book.store(batch)
         rows = standings(book)
+        warnings += _untried(rows)
         report = folders.write_pages(course, lesson, rows, download.unplaced)
     return Summary(
         download.kind, len(students), rows, sorted(changes), download.unplaced, warnings, report
     )
+
+
+def _require_lesson(course: Course, lesson: str, download: Download) -> None:
+    """Another lesson's download would replace everyone's marks."""
+    sample = [_uploads(each)[0] for each in download.submissions[:_SAMPLE]]
+    seen = [{lesson_of(course, upload) for upload in uploads} - {None} for uploads in sample]
+    others = [min(map(str, names)) for names in seen if names and lesson not in names]
+    if len(others) > max(2, len(sample) / 2):
+        raise UserError(f"These are notebooks for {others[0]}, not {lesson}. Nothing was changed.")
+
+
+def _untried(rows: list[Row]) -> list[str]:
+    results = [result for row in rows if row.report for result in row.report.exercises]
+    tried = {result.name for result in results if result.status != "not_attempted"}
+    untried = Counter(result.name for result in results if result.name not in tried)
+    return [
+        f"Nobody attempted {name}, yet its points count. Was it in the handout?"
+        for name, count in untried.items()
+        if count > 2
+    ]
 
 
 def _enrolled(
@@ -101,6 +125,7 @@ def _enrolled(
         if origin := known.get(each.student_id):
             if in_place:
                 each = replace(each, notes=each.notes or origin.notes)
+            if in_place or (download.kind == "Moodle" and not sheet):  # these carry no late flag
                 each.attempts[0].late = origin.flagged_late
             name = (each.name if sheet else "") or origin.name or each.name
             each = replace(each, name=name, lms_id=each.lms_id or origin.lms_id)
@@ -116,13 +141,7 @@ def _enrolled(
 
 
 def _uploads(submission: Submission) -> list[list[Upload]]:
-    def read(file: File) -> Upload:
-        try:
-            return Upload(file.name, file.read())
-        except UserError as error:
-            return Upload(file.name, problem=str(error))
-
-    return [list(map(read, attempt.files)) for attempt in submission.attempts]
+    return [list(map(Upload.of, attempt.files)) for attempt in submission.attempts]
 
 
 def _filed(

@@ -15,7 +15,7 @@ from autograder.lms.times import parse_time
 from autograder.notebooks.handout import checks_file, fixed_metadata, student_package
 from autograder.notebooks.template import Template
 from autograder.settings import Settings
-from autograder.submissions import Upload, grade_uploads
+from autograder.submissions import grade_folder
 
 from . import folders
 from .database import locked
@@ -63,9 +63,7 @@ class GradingExporter(Exporter):
         if (warning := isolation_warning(course)) and not self._has_warned:
             self.log.warning(warning)
             self._has_warned = True
-        paths = sorted(each for each in path.parent.iterdir() if each.is_file())
-        uploads = [Upload.read(each, course, each.name) for each in paths if not each.is_symlink()]
-        graded = grade_uploads(course, [uploads], lesson)
+        graded = grade_folder(course, path.parent, lesson)
         stamp = path.with_name(folders.TIMESTAMP)
         time = parse_time(stamp.read_text("utf-8"), UTC) if stamp.exists() else None
         with locked(course, _PATIENCE), open_gradebook(course, lesson) as book:

@@ -26,6 +26,7 @@ class Record:
     texts: dict[str, str]  # the last readable answers, to which the manual marks belong
     attention: list[str]
     withdrawn: list[str]  # items whose manual mark was for an earlier answer
+    digest: str  # of the file that the texts came from
 
     def to_json(self) -> dict[str, Any]:
         ours = {"report": self.report.to_json(), "origin": asdict(self.origin)}
@@ -36,4 +37,6 @@ class Record:
         if data["format"] > FORMAT:
             raise UserError("gradebook.db was written by a later release. Upgrade this one.")
         report, origin = Report.from_json(data["report"]), Origin(**data["origin"])
-        return cls(report, origin, data["texts"], data["attention"], data["withdrawn"])
+        return cls(
+            report, origin, *(data[n] for n in ("texts", "attention", "withdrawn", "digest"))
+        )

@@ -77,6 +77,7 @@ def _item(blank: Item, grade: Any, comment: str | None, record: Record) -> Item:
         score=None if score is None else score + (grade.extra_credit or 0),
         by_marker=manual is not None,
         awaits_marker=score is None or (manual is None and blank.name in record.withdrawn),
+        is_over_maximum=(manual or 0) > blank.max_score,
         comment=comment or "",
         text=record.texts.get(blank.name, ""),
     )
@@ -97,6 +98,8 @@ def _row(
     for item in items:
         if item.awaits_marker and item.name in record.withdrawn:
             attention = [*attention, f"{item.name} changed after it was marked: mark it again."]
+        if item.is_over_maximum:
+            attention = [*attention, f"The mark for {item.name} is above its maximum."]
     name = origin.name or name
     return Row(
         student, name, status, items, origin.lms_id, report, attention, 0, origin.flagged_late

@@ -268,7 +268,7 @@ ex = lesson.exercise(
     example=(SMALL_X, SMALL_Y, np.array([1.0, 3]), np.array([3.0, 6]), [0, 1]),
     cases={
         "several degrees": lambda d: (*curve(d, d.size(9)), *curve(d, 7), [0, 1, 2, 3]),
-        "unsorted degrees": lambda d: (*curve(d, d.size(13)), *curve(d, 8), np.array([4, 1, 2])),
+        "unsorted degrees": lambda d: (*curve(d, d.size(13)), *curve(d, 8), np.array([4, 1, 2, 1])),
         "one degree": lambda d: (*curve(d, d.size(8)), *curve(d, d.size(8)), [d.size(1)]),
         "integers": lambda d: (*integer_curve(d, d.size(7)), *integer_curve(d, 5), [2, 1]),
     },

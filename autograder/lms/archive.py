@@ -71,6 +71,10 @@ class Listing:
 def open_listing(path: Path, limits: Limits) -> Iterator[Listing]:
     if path.is_dir():
         yield _list_folder(path, limits)
+    elif path.is_file() and path.suffix.lower() == ".ipynb":
+        listing = Listing(limits)
+        listing.add(path.name, path.stat().st_size, True, partial(_open_file, path))
+        yield listing
     elif path.is_file():
         with _open_zip(path.name, path) as archive:
             yield _list_zip(path.name, archive, archive.open, limits)

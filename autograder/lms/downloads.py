@@ -15,7 +15,7 @@ from autograder.lms.layouts import Claim, place
 from autograder.lms.sheets import Person, Sheet
 from autograder.lms.times import parse_time
 
-__all__ = ["Attempt", "Download", "File", "Submission", "open_download"]
+__all__ = ["Attempt", "Download", "File", "Submission", "files_in", "open_download"]
 
 
 @dataclass
@@ -73,6 +73,15 @@ def open_download(
         ]
         _keep_apart(submissions, sheet)
         yield Download(kind, sorted(submissions, key=lambda each: each.student_id), unplaced)
+
+
+def files_in(folder: Path, max_file_bytes: int, max_archive_bytes: int) -> list[File]:
+    """One student's files, found as they would be in a download."""
+    limits = Limits(max_file_bytes, max_archive_bytes)
+    with open_listing(folder, limits) as listing:
+        entries = sorted(listing.entries, key=str)
+        found = [entry.file for entry in entries if str(entry) != "timestamp.txt"]
+        return [file for each in found for file in _unzipped(each, limits, [])]
 
 
 def _identify(claim: Claim, kind: str, sheet: Sheet | None) -> Person | str:

@@ -58,7 +58,7 @@ def place(
     # One "id" in many folders is a file name that the whole class used.
     if fit(len(canvas)) and len({id_ for _, id_ in canvas}) >= len({at for at, _ in canvas}):
         return "Canvas", _canvas(entries, sheet)
-    depth = _wrapper_depth(entries, lesson)
+    depth = _wrapper_depth(entries, lesson, sheet)
     return "folder", [_plain(entry, depth) for entry in entries]
 
 
@@ -206,12 +206,15 @@ def _nbgrader(entry: Entry, lesson: str, depth: int) -> Claim | str | None:
     return Claim(folders[0], None, timestamp=time, note=note)
 
 
-def _wrapper_depth(entries: list[Entry], lesson: str) -> int:
+def _wrapper_depth(entries: list[Entry], lesson: str, sheet: Sheet | None) -> int:
     """How many folders only wrap the class."""
     code = [entry for entry in entries if _may_hold_code(entry)]
     deepest = min((len(entry.folders) for entry in code or entries), default=0)
-    if [entry.file.name for entry in code] == [f"{lesson}.ipynb"]:
-        deepest -= 1  # a class of one: the file's name says nothing, so the folder is the student
+    if len({entry.folders for entry in code}) == 1 and code[0].folders:
+        topic = lesson.lstrip("0123456789_")
+        is_listed = sheet and sheet.find(code[0].folders[-1])
+        if is_listed or (len(code) == 1 and topic in code[0].file.name.lower()):
+            deepest -= 1  # a class of one, named by the folder and not by the file
     depth = 0
     while depth < deepest and len({e.folders[depth] for e in entries if e.folders[depth:]}) == 1:
         depth += 1

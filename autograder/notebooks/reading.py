@@ -22,6 +22,7 @@ class Cell:
     source: str
     labels: tuple[str, ...] = ()  # nbgrader's id, then Jupyter's
     images: dict[str, tuple[str, str]] = field(default_factory=dict)  # name: type, base 64
+    locked: bool = False  # so it came with some release of a lesson
 
 
 def read_cells(data: bytes) -> list[Cell]:
@@ -55,15 +56,18 @@ def _why_not_json(data: bytes) -> str:
 
 
 def _cell(data: dict[str, Any]) -> Cell:
-    grade_id = _mapping(_mapping(data.get("metadata")).get("nbgrader")).get("grade_id")
-    labels = tuple(label for label in (grade_id, data.get("id")) if isinstance(label, str))
+    marks = _mapping(_mapping(data.get("metadata")).get("nbgrader"))
+    labels = tuple(
+        label for label in (marks.get("grade_id"), data.get("id")) if isinstance(label, str)
+    )
     images = {
         name: (kind, _text(content))
         for name, forms in _mapping(data.get("attachments")).items()
         for kind, content in _mapping(forms).items()
         if kind in IMAGE_TYPES
     }
-    return Cell(str(data.get("cell_type", "code")), _text(data.get("source")), labels, images)
+    kind, source = str(data.get("cell_type", "code")), _text(data.get("source"))
+    return Cell(kind, source, labels, images, marks.get("locked") is True)
 
 
 def _mapping(value: Any) -> dict[str, Any]:

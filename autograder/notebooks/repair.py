@@ -152,6 +152,8 @@ def _place_answer(piece: Piece, template: Template, work: Work) -> bool:
     if piece.label not in template.questions:
         if piece.cell.kind == "code":
             return False
+        if piece.label or piece.cell.locked:  # the lesson's own text, perhaps since reworded
+            question = None
         for asked, prompt in template.prompts.items():
             if (opening := template.sources[prompt].strip()) and text.startswith(opening):
                 text, question = text.removeprefix(opening), asked

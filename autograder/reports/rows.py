@@ -17,6 +17,7 @@ class Item:
     score: float | None = None
     by_marker: bool = False
     awaits_marker: bool = False
+    is_over_maximum: bool = False  # a manual mark, not counting extra credit
     comment: str = ""
     text: str = ""  # what the student wrote
 

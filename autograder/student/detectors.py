@@ -89,7 +89,7 @@ def flaws_of_form(evidence: Evidence) -> list[Finding]:
             "broadcasts (N, 1) against (N,) to (N, N) without complaint."
         )
         flaws.append(Finding("column-shape", 0.75, advice))
-    if key.needs_floats and any(got.dtype.kind != "f" for _, got, _ in pairs):
+    if key.needs_floats and any(got.dtype.kind != "f" and got.any() for _, got, _ in pairs):
         advice = "The result can be an array of integers. It must hold floats, whatever comes in."
         flaws.append(Finding("integer-result", 0.75, advice))
     changed = [

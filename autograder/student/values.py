@@ -1,5 +1,6 @@
 """What a function returned, as plain data: reading it, storing it and comparing it."""
 
+import itertools
 import math
 from typing import Any, TypeAlias
 
@@ -17,6 +18,8 @@ def normalise(returned: Any, nested: bool = False) -> Value:
     """Numbers, lists and arrays of any kind become an array of integers or of floats."""
     if returned is None:
         return None
+    if isinstance(returned, zip):  # `return zip(*pairs)` unpacks like a tuple
+        returned = tuple(itertools.islice(returned, MAX_ENTRIES + 1))
     kind = f"a value of type {type(returned).__name__[:40]}"
     is_sequence = isinstance(returned, list | tuple | range)
     if is_sequence and len(returned) > MAX_ENTRIES:
