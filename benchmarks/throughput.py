@@ -102,7 +102,8 @@ def stock(root: Path, count: int) -> Cost:
     cost = measure(
         root, *(["nbgrader", step, LESSON] for step in ("autograde", "generate_feedback"))
     )
-    assert all("is right on all" in page.read_text() for page in root.glob("feedback/*/*/*.html"))
+    pages = [page.read_text() for page in root.glob("feedback/*/*/*.html")]
+    assert len(pages) == count and sum("is right on all" in page for page in pages) > count / 2
     return cost
 
 

@@ -40,19 +40,22 @@ _CLONE_THREAD = 0x10000
 _HARMLESS_FCNTLS = (0, 1, 2, 3, 4, 1030)  # duplicating and flags; not owners, leases or locks
 _HARMLESS_IOCTLS = (0x5401, 0x5421, 0x5450, 0x5451)  # isatty, blocking and close-on-exec
 
+_Rule = tuple[str, str]  # a path, and what may be read: "file", "folder" or only "names"
+
 
 class Confinement:
     """Worked out once in the warm parent, and applied in each child."""
 
     def __init__(self, hidden: Collection[str], wanted: Collection[str]) -> None:
         self.protections = [name for name in wanted if _is_available(name)]
-        self._readable: list[tuple[str, bool]] = []
+        self._readable: list[_Rule] = []
         if "files" in self.protections:
             libraries = {Path(folder).resolve() for folder in _library_folders()}
             secret = {Path(folder).resolve() for folder in hidden}
             secret |= {folder / "autograder" for folder in libraries}
             secret = {folder for folder in secret if folder.exists()}
             self._readable = [rule for folder in libraries for rule in _without(folder, secret)]
+            self._readable = list(dict.fromkeys(self._readable))  # some lie inside others
             self._readable += [
                 rule for name in _SYSTEM_FILES.split() for rule in _without(Path(name), secret)
             ]
@@ -92,15 +95,15 @@ def _library_folders() -> list[str]:
     return [*standard, *installed, *shared, *site.getsitepackages([sys.prefix, sys.base_prefix])]
 
 
-def _without(path: Path, secret: set[Path]) -> Iterator[tuple[str, bool]]:
-    """Paths that cover this one but for the secrets, each to be read (True) or just listed."""
+def _without(path: Path, secret: set[Path]) -> Iterator[_Rule]:
+    """Rules that cover this path, but for the secrets in it."""
     real = path.resolve()
     if real in secret or not path.exists():
         return
     if not any(real in folder.parents for folder in secret):
-        yield str(path), True
+        yield str(path), "folder" if path.is_dir() else "file"
         return
-    yield str(path), False
+    yield str(path), "names"
     for child in real.iterdir():
         if not child.is_symlink():
             yield from _without(child, secret)
@@ -121,21 +124,29 @@ def _limit_resources(limits: Limits) -> None:
         resource.setrlimit(kind, (limit, limit))
 
 
-def _limit_files(readable: list[tuple[str, bool]], scratch: str) -> None:
+def _limit_files(readable: list[_Rule], scratch: str) -> None:
+    """Through the plain system calls: an installed package makes hundreds of rules."""
+    import py_landlock as landlock
     from py_landlock import AccessFs as Access
-    from py_landlock import Landlock
+    from py_landlock.abi import get_supported_fs
+    from py_landlock.prctl import set_no_new_privs
 
-    read = Access.READ_FILE | Access.READ_DIR
-    write = Access.WRITE_FILE | Access.TRUNCATE
+    known = int(get_supported_fs(landlock.get_abi_version()))
+    read = {"file": Access.READ_FILE, "names": Access.READ_DIR}
+    read["folder"] = Access.READ_FILE | Access.READ_DIR
+    write = Access.READ_FILE | Access.WRITE_FILE | Access.TRUNCATE
     manage = Access.MAKE_REG | Access.MAKE_DIR | Access.REMOVE_FILE | Access.REMOVE_DIR
-    rules = Landlock(strict=False).allow_all_network().allow_all_scope()  # seccomp covers those
-    for path, with_contents in readable:
-        with contextlib.suppress(OSError):
-            access = read if with_contents else Access.READ_DIR
-            rules.add_path_rule(path, access=access if os.path.isdir(path) else Access.READ_FILE)
-    rules.add_path_rule(os.devnull, access=Access.READ_FILE | write)
-    rules.add_path_rule(scratch, access=read | write | manage | Access.REFER)
-    rules.apply()
+    rules = [(path, read[kind]) for path, kind in readable]
+    rules += [(os.devnull, write), (scratch, Access.READ_DIR | write | manage | Access.REFER)]
+    ruleset = landlock.create_ruleset(landlock.RulesetAttr(known))
+    for path, access in rules:
+        with contextlib.suppress(OSError):  # what cannot be opened stays forbidden
+            opened = os.open(path, os.O_PATH)
+            landlock.add_rule(ruleset, landlock.PathBeneathAttr(int(access) & known, opened))
+            os.close(opened)
+    set_no_new_privs()
+    landlock.restrict_self(ruleset, None)
+    os.close(ruleset)
 
 
 def _limit_calls() -> None:
