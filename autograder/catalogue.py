@@ -82,21 +82,28 @@ class Course:
 
     def assignment(self, lesson: str) -> Assignment:
         if lesson not in self._assignments:
-            declared, template = self.declaration(lesson), self.templates[lesson]
-            require_same_points(declared, template)
-            keys = {n: e.key(self.settings.seed) for n, e in declared.exercises.items()}
-            self._assignments[lesson] = Assignment(declared, template, keys)
+            self._assignments[lesson] = self.prepare(self.templates[lesson])
         return self._assignments[lesson]
+
+    def prepare(self, template: Template) -> Assignment:
+        declared = self.declaration(template.name)
+        _require_same_points(declared, template)
+        keys = {name: each.key(self.settings.seed) for name, each in declared.exercises.items()}
+        return Assignment(declared, template, keys)
 
     def fingerprint(self, lesson: str) -> str:
         """Changes with any code or notebook that could change a mark."""
-        code = sorted(path for path in PACKAGE.rglob("*.py") if "bundled" not in path.parts[-2:])
-        files = [*code, self.declaration_file(lesson), self.notebook("release", lesson)]
+        files = [*package_code(), self.declaration_file(lesson), self.notebook("release", lesson)]
         text = "".join(path.read_text("utf-8") for path in files)
         return hashlib.sha256(text.encode()).hexdigest()
 
 
-def require_same_points(lesson: Lesson, template: Template) -> None:
+def package_code() -> list[Path]:
+    paths = sorted(PACKAGE.rglob("*.py"))
+    return [path for path in paths if not path.is_relative_to(PACKAGE / "bundled")]
+
+
+def _require_same_points(lesson: Lesson, template: Template) -> None:
     declared = {name: exercise.points for name, exercise in lesson.exercises.items()}
     for name in [*declared, *template.exercises]:
         if declared.get(name) != template.exercises.get(name):

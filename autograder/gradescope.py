@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from . import files
-from .catalogue import PACKAGE, Course
+from .catalogue import PACKAGE, Course, package_code
 from .grading import isolation_warning
 from .results import Report
 from .settings import CONFIG_FILE
@@ -44,11 +44,8 @@ exec python3 -m autograder.gradescope "$root"
 
 def build_zip(course: Course, lesson: str) -> Path:
     course.assignment(lesson)  # so that a broken lesson fails here, and not for each student
-    code = [path.relative_to(PACKAGE.parent) for path in sorted(PACKAGE.rglob("*.py"))]
     contents = {
-        path.as_posix(): (PACKAGE.parent / path).read_bytes()
-        for path in code
-        if "bundled" not in path.parts
+        path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in package_code()
     }
     settings = replace(course.settings, memory_mb=min(course.settings.memory_mb, MEMORY_MB))
     config = "".join(f"c.Grader.{name} = {value!r}\n" for name, value in asdict(settings).items())

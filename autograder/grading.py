@@ -64,6 +64,19 @@ def grade_work(course: Course, lesson: str, work: Work, path: str) -> Graded:
     if len(notes) > MAX_NOTES:
         notes[MAX_NOTES:] = [f"And {len(notes) - MAX_NOTES} more notes."]
 
+    attention = _attention(work, verdicts, notes)
+    exercises = [_scored(name, verdicts[name], template.exercises[name]) for name in names]
+    score = round(sum(exercise.score for exercise in exercises), 2)
+    maximum = float(sum(template.exercises.values()))
+    report = Report(path, lesson, "graded", score, maximum, notes + attention, exercises)
+    texts = {name: piece.cell.source for name, piece in work.code.items()}
+    texts |= {name: "\n\n".join(map(_in_words, cells)) for name, cells in work.answers.items()}
+    notebook = marking_copy(template, work, report)
+    return Graded(report, notebook, texts, attention, has_unplaced_text=bool(work.unplaced))
+
+
+def _attention(work: Work, verdicts: dict[str, Verdict], notes: list[str]) -> list[str]:
+    """The reasons why a person should look at this mark."""
     attention = []
     if work.unplaced:
         cells = ", ".join(str(piece.number) for piece in work.unplaced[:10])
@@ -73,14 +86,7 @@ def grade_work(course: Course, lesson: str, work: Work, path: str) -> Graded:
         attention.append(f"Marks may have been lost because the grader lacks {absent[1]}.")
     if any(REFUSAL in message for message in raised):
         attention.append("A function calls an earlier, wrong one in a way that we cannot answer.")
-    exercises = [_scored(name, verdicts[name], template.exercises[name]) for name in names]
-    score = round(sum(exercise.score for exercise in exercises), 2)
-    maximum = float(sum(template.exercises.values()))
-    report = Report(path, lesson, "graded", score, maximum, notes + attention, exercises)
-    texts = {name: piece.cell.source for name, piece in work.code.items()}
-    texts |= {name: "\n\n".join(map(_in_words, cells)) for name, cells in work.answers.items()}
-    notebook = marking_copy(template, work, report)
-    return Graded(report, notebook, texts, attention, has_unplaced_text=bool(work.unplaced))
+    return attention
 
 
 def _in_words(cell: Cell) -> str:

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from traitlets.config.loader import Config, PyFileConfigLoader
 
 from .errors import UserError
-from .sandbox.limits import Limits
+from .sandbox.limits import MB, Limits
 
 CONFIG_FILE = "nbgrader_config.py"
 
@@ -27,6 +27,14 @@ class Settings(Limits):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+    @property
+    def file_bytes(self) -> int:
+        return int(self.file_mb * MB)
+
+    @property
+    def archive_bytes(self) -> int:
+        return int(self.archive_mb * MB)
 
 
 def load_config(root: Path) -> Config:

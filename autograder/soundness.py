@@ -4,6 +4,7 @@ import contextlib
 import signal
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -129,7 +130,7 @@ def _is_caught(function: Function, key: Key, public: bool) -> bool:
     for case in (case for case in key.cases if case.public == public):
         with _deadline():
             outcome = observe(function, case.arguments)
-        alone = Key(key.name, key.parameters, key.returns, key.needs_floats, (), (case,), ())
+        alone = replace(key, cases=(case,), symptoms=())
         is_off = distance(outcome.value, case.expected) > case.tolerance
         if is_off or judge(alone, [outcome], Traits()).status != "passed":
             return True

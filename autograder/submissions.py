@@ -15,7 +15,6 @@ from .notebooks.reading import Unreadable, read_cells
 from .notebooks.repair import Work, find_work
 from .notebooks.template import recognise
 from .results import Graded, Report
-from .sandbox.limits import MB
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Upload:
     def read(cls, path: Path, course: Course) -> "Upload":
         name, limit = str(path), course.settings.file_mb
         try:
-            if path.stat().st_size > limit * MB:
+            if path.stat().st_size > course.settings.file_bytes:
                 return cls(name, problem=f"The file is larger than the limit of {limit:g} MB.")
             return cls(name, path.read_bytes())
         except OSError as error:
@@ -67,8 +66,8 @@ def grade_file(course: Course, path: Path, lesson: str | None = None) -> Report:
 
 
 def grade_folder(course: Course, folder: Path, lesson: str) -> Graded:
-    sizes = int(course.settings.file_mb * MB), int(course.settings.archive_mb * MB)
-    return grade_uploads(course, [list(map(Upload.of, files_in(folder, *sizes)))], lesson)
+    found = files_in(folder, course.settings.file_bytes, course.settings.archive_bytes)
+    return grade_uploads(course, [list(map(Upload.of, found))], lesson)
 
 
 def lesson_of(course: Course, upload: Upload) -> str | None:
@@ -149,11 +148,12 @@ def _open(course: Course, upload: Upload, lesson: str | None) -> tuple[str, Work
     if upload.problem:
         raise Unreadable(upload.problem)
     cells = read_cells(upload.content)
-    if lesson and (work := find_work(cells, course.templates[lesson])).code:
+    work = find_work(cells, course.templates[lesson]) if lesson else None
+    if lesson and work and work.code:
         return lesson, work
     likeliest = recognise(cells, course.templates.values())
     if not likeliest:
         raise Unreadable("The notebook holds none of the course's exercises.")
     if lesson and lesson != likeliest.name:
         raise Unreadable(f"This is a notebook for {likeliest.name}, not for {lesson}.")
-    return likeliest.name, find_work(cells, likeliest)
+    return likeliest.name, work or find_work(cells, likeliest)

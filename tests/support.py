@@ -10,6 +10,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+import numpy as np
 from typer.testing import CliRunner
 
 from autograder.catalogue import Course
@@ -204,6 +205,10 @@ def mark_by_hand(root, student, question, score, comment=None, lesson=LESSON):
         grade.manual_score, grade.needs_manual_grade = score, False
         if comment:
             book.find_comment(question, lesson, lesson, student).manual_comment = comment
+
+
+def curves(figure, panel=0):
+    return {line.get_label(): np.array(line.get_data()) for line in figure.axes[panel].lines}
 
 
 def run_in_kernel(notebook, folder):

@@ -132,9 +132,11 @@ def test_a_function_cannot_pass_by_calling_itself(course, trick):
     assert result(course, notebook, "ridge_closed_form").score == 0
 
 
-def test_infinity_reaches_the_sandbox_as_numpy_has_it(course):
+def test_infinity_reaches_a_function_as_numpy_has_it(course, student_runs):
     body = "return abs(v).max() if k is np.inf else np.linalg.norm(v, k) + (k == np.inf)"
-    assert graded(course, Notebook("02_metrics").body("lk_norm", body)).report.has_full_marks
+    notebook = Notebook("02_metrics").body("lk_norm", body)
+    assert graded(course, notebook).report.has_full_marks
+    student_runs(notebook, "check(lk_norm)")
 
 
 def test_hints_come_one_at_a_time(student_runs, capsys):

@@ -14,7 +14,6 @@ from autograder.lms.downloads import Download, Submission, open_download
 from autograder.lms.sheets import Sheet
 from autograder.reports.rows import Row
 from autograder.results import Graded
-from autograder.sandbox.limits import MB
 from autograder.submissions import Upload, lesson_of
 
 from . import folders
@@ -56,8 +55,8 @@ def grade_class(
         lesson,
         sheet=sheet,
         zone=settings.zone,
-        max_file_bytes=int(settings.file_mb * MB),
-        max_archive_bytes=int(settings.archive_mb * MB),
+        max_file_bytes=settings.file_bytes,
+        max_archive_bytes=settings.archive_bytes,
     )
     with locked(course), opened as download, open_gradebook(course, lesson) as book:
         if not download.submissions:
@@ -88,7 +87,7 @@ def grade_class(
 
 def _require_lesson(course: Course, lesson: str, download: Download) -> None:
     """Another lesson's download would replace everyone's marks."""
-    sample = [_uploads(each)[0] for each in download.submissions[:_SAMPLE]]
+    sample = [map(Upload.of, each.attempts[0].files) for each in download.submissions[:_SAMPLE]]
     seen = [{lesson_of(course, upload) for upload in uploads} - {None} for uploads in sample]
     others = [min(map(str, names)) for names in seen if names and lesson not in names]
     if len(others) > max(2, len(sample) / 2):

@@ -9,7 +9,7 @@ from nbconvert.exporters import Exporter
 from nbformat import from_dict
 from nbgrader.preprocessors import NbGraderPreprocessor
 
-from autograder.catalogue import Course, require_same_points
+from autograder.catalogue import Course
 from autograder.grading import isolation_warning
 from autograder.lms.times import parse_time
 from autograder.notebooks.handout import checks_file, fixed_metadata, student_package
@@ -32,9 +32,7 @@ class CompleteHandout(NbGraderPreprocessor):  # type: ignore[misc]
     def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
         lesson = resources["nbgrader"]["assignment"]
         course = Course(Path(resources["metadata"]["path"]).resolve().parents[1])
-        declared = course.declaration(lesson)
-        require_same_points(declared, Template(lesson, nb))
-        keys = [exercise.key(course.settings.seed) for exercise in declared.exercises.values()]
+        keys = course.prepare(Template(lesson, nb)).keys.values()
         resources["outputs"] = checks_file(lesson, keys) | student_package()
         nb.metadata = from_dict(fixed_metadata())
         return nb, resources

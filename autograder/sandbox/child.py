@@ -119,9 +119,7 @@ class _Notebook:
         self._names.update({earlier: self._stand_in(earlier) for earlier in stand_ins})
         self._output.count, outcomes = 0, []
         for arguments in cases:
-            # Unpickling makes a new infinity, for which `k is np.inf` would be false.
-            given = [np.inf if type(a) is float and a == np.inf else a for a in arguments]
-            outcome = observe(function, given, self._output)
+            outcome = observe(function, arguments, self._output)
             if outcome.error == "MemoryError":
                 return {"memory": True}
             outcomes.append(vars(outcome) | {"value": encode(outcome.value)})

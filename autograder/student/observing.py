@@ -55,7 +55,8 @@ def observe(
     function: Callable[..., Any], arguments: Sequence[Any], sink: Sink | None = None
 ) -> Outcome:
     """Call the function on copies of the arguments, silently."""
-    given = [copy.copy(argument) for argument in arguments]
+    # JSON and pickle each make a new infinity, for which `k is np.inf` would be false.
+    given = [np.inf if type(a) is float and a == np.inf else copy.copy(a) for a in arguments]
     sink = sink or Sink()
     printed_before = sink.count
     value, error, detail = None, "", ""

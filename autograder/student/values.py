@@ -58,7 +58,7 @@ def encode(value: Any) -> Any:
 def decode(data: Any) -> Any:
     """The inverse of `encode`."""
     if not isinstance(data, dict):
-        return np.inf if data == math.inf else data  # so that `k is np.inf` holds
+        return data
     if "parts" in data:
         return tuple(decode(part) for part in data["parts"])
     if "floats" in data:

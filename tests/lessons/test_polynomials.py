@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import sklearn
 from pytest import approx
+from support import curves
 
 from autograder.student import datasets
 from autograder.student.plots import polynomials as plots
@@ -20,10 +21,6 @@ def lesson(run_lesson):
 @pytest.fixture(scope="module")
 def solved(lesson):
     return lesson.after["sklearn_11"]
-
-
-def curves(figure, panel=0):
-    return {line.get_label(): np.array(line.get_data()) for line in figure.axes[panel].lines}
 
 
 def sine_mse(curve):
