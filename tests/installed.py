@@ -1,5 +1,6 @@
 """Run by a newly installed environment's Python, in an empty folder, to try the installation."""
 
+import csv
 import json
 import subprocess
 import sys
@@ -16,14 +17,20 @@ def autograder(*arguments, cwd="."):
 
 autograder("init", "course")
 autograder("build", "01_least_squares", cwd="course")
-autograder("demo")
-assert "Submissions: 59" in autograder(
-    "grade", "04_ridge", "../demo-course/download.zip", cwd="course"
-)
+solved = PACKAGE / "bundled/solutions/04_ridge/04_ridge.ipynb"
+Path("inbox").mkdir()
+Path("inbox/ann.ipynb").write_bytes(solved.read_bytes())
+assert "Submissions: 1" in autograder("grade", "04_ridge", "../inbox", cwd="course")
+
+assert "intercept-penalised" in autograder("demo")
+with Path("demo-course/upload.csv").open() as file:
+    rows = list(csv.reader(file))[2:]
+assert len(rows) == 60
+assert [row[1] for row in rows if not row[-1]] == ["1033", "1041"]
 
 secrets = [PACKAGE / "lessons/ridge.py", PACKAGE / "bundled/source/04_ridge/04_ridge.ipynb"]
 readable = Path(sysconfig.get_path("stdlib")) / "os.py"
-notebook = json.loads((PACKAGE / "bundled/solutions/04_ridge/04_ridge.ipynb").read_bytes())
+notebook = json.loads(solved.read_bytes())
 for path in [*secrets, readable]:
     assert path.is_file()
     notebook["cells"].append({"cell_type": "code", "source": f"open({str(path)!r}).read()"})

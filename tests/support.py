@@ -211,7 +211,7 @@ def curves(figure, panel=0):
     return {line.get_label(): np.array(line.get_data()) for line in figure.axes[panel].lines}
 
 
-def run_in_kernel(notebook, folder):
+def run_in_kernel(notebook, folder, *kernel_arguments):
     """Runs every cell, carrying on past errors, and returns the cells."""
     import nbformat
     from nbclient import NotebookClient
@@ -219,5 +219,7 @@ def run_in_kernel(notebook, folder):
 
     executed = nbformat.reads(bytes(notebook).decode(), 4)
     config = Config(KernelManager={"transport": "ipc", "ip": str(folder / "k")})
-    NotebookClient(executed, timeout=300, allow_errors=True, config=config).execute(cwd=folder)
+    client = NotebookClient(executed, timeout=300, allow_errors=True, config=config)
+    client.extra_arguments = list(kernel_arguments)
+    client.execute(cwd=folder)
     return executed.cells

@@ -1,6 +1,5 @@
 """`autograder check`, `pytest autograder` and `nbgrader autograde` give the same marks."""
 
-import csv
 import json
 import os
 import subprocess
@@ -90,14 +89,6 @@ def test_a_wrong_call_gets_one_line(new_course, arguments, says):
     assert says in line
 
 
-def test_demo(tmp_path):
-    assert "intercept-penalised" in run("autograder", "demo", cwd=tmp_path).stdout
-    with (tmp_path / "demo-course" / "upload.csv").open() as file:
-        rows = list(csv.reader(file))[2:]
-    assert len(rows) == 60
-    assert [row[1] for row in rows if not row[-1]] == ["1033", "1041"]
-
-
 @pytest.mark.parametrize("readable", [True, False])
 def test_the_gradescope_zip_gives_the_same_marks(new_course, tmp_path, readable):
     run("autograder", "gradescope", RIDGE, cwd=new_course.root)
@@ -118,7 +109,7 @@ def test_the_gradescope_zip_gives_the_same_marks(new_course, tmp_path, readable)
     assert readable or "empty" in results["output"]
 
 
-def test_an_installed_wheel_works_and_hides_its_answers(tmp_path):
+def test_an_installed_wheel_runs_the_demo_and_hides_its_answers(tmp_path):
     run("python", "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path)
     run("python", "-m", "venv", "--without-pip", tmp_path / "env")
     python = tmp_path / "env" / "bin" / "python"

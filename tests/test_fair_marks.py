@@ -95,7 +95,8 @@ def test_marks_equal_those_from_a_real_kernel(course, tmp_path, name):
     (folder / "cases.pickle").write_bytes(pickle.dumps(cases))
     whole = Notebook()
     whole.cells[:] = CASES[name].notebook.cells
-    run_in_kernel(whole.add(OBSERVE_EVERYTHING), folder)
+    # Nobody reads these tracebacks, and a deep one takes ten seconds to lay out.
+    run_in_kernel(whole.add(OBSERVE_EVERYTHING), folder, "--InteractiveShell.xmode=Minimal")
     seen = pickle.loads((folder / "seen.pickle").read_bytes())
     in_kernel = {n: POINTS[n] * judge(keys[n], *seen[n]).credit if n in seen else 0 for n in keys}
     ours = graded(course, CASES[name].notebook).report
