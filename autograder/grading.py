@@ -67,7 +67,7 @@ def grade_work(course: Course, lesson: str, work: Work, path: str) -> Graded:
     attention = _attention(work, verdicts, notes)
     exercises = [_scored(name, verdicts[name], template.exercises[name]) for name in names]
     score = round(sum(exercise.score for exercise in exercises), 2)
-    maximum = float(sum(template.exercises.values()))
+    maximum = template.automatic_points
     report = Report(path, lesson, "graded", score, maximum, notes + attention, exercises)
     texts = {name: piece.cell.source for name, piece in work.code.items()}
     texts |= {name: "\n\n".join(map(_in_words, cells)) for name, cells in work.answers.items()}

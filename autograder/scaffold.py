@@ -21,8 +21,8 @@ def new_course(root: Path) -> None:
     for name in ("source", "release", "solutions"):
         shutil.copytree(BUNDLED / name, root / name, ignore=skip)
     shutil.copytree(PACKAGE / "lessons", root / "lessons", ignore=skip)
-    for lesson in filter(Path.is_dir, (root / "release").iterdir()):
-        for name, content in student_package().items():
+    for name, content in student_package().items():
+        for lesson in filter(Path.is_dir, (root / "release").iterdir()):
             files.write(lesson / name, content)
     config = (BUNDLED / CONFIG_FILE).read_text("utf-8")
     private_seed = f"c.Grader.seed = {secrets.randbelow(2**32)}"

@@ -106,7 +106,7 @@ def not_graded(course: Course, report: Report) -> Graded:
     if not report.lesson:
         return Graded(report)
     template = course.templates[report.lesson]
-    report = replace(report, max_score=float(sum(template.exercises.values())))
+    report = replace(report, max_score=template.automatic_points)
     return Graded(report, marking_copy(template, Work(), report), attention=report.notes)
 
 

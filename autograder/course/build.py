@@ -33,7 +33,8 @@ def build(course: Course, lesson: str) -> Path:
     """Write the lesson's release, solution and handout, and return the handout's path."""
     release = _release(course, lesson)
     solution = _executed(lesson, _solution(course, lesson), release)
-    beside = {name: data for name, data in release.items() if name not in student_package()}
+    package = student_package()
+    beside = {name: data for name, data in release.items() if name not in package}
     solved = beside | {f"{lesson}.ipynb": (nbformat.writes(solution) + "\n").encode()}
     for folder, contents in (("release", release), ("solutions", solved)):
         shutil.rmtree(course.root / folder / lesson, ignore_errors=True)
@@ -49,10 +50,10 @@ def stale_files(course: Course, lessons: list[str]) -> Iterator[Path]:
     for folder in ("release", "solutions"):
         for orphan in set(course.lessons(folder)) - set(course.lessons("source")):
             yield course.notebook(folder, orphan)
+    package = student_package()
     for lesson in lessons:
         release = _release(course, lesson)
         solved = release | {f"{lesson}.ipynb": nbformat.writes(_solution(course, lesson)).encode()}
-        package = student_package()
         for folder, contents in (("release", release), ("solutions", solved)):
             for name, content in contents.items():
                 path = course.root / folder / lesson / name

@@ -45,7 +45,7 @@ def connected(course: Course) -> Iterator[Session]:
         _OURS.create_all(engine)
         with Session(engine, autoflush=False, expire_on_commit=False) as database:
             yield database
-    except (sql.exc.OperationalError, sql.exc.DatabaseError) as error:
+    except sql.exc.DatabaseError as error:
         raise UserError(f"{path} cannot be used: {error.orig}.") from error
     finally:
         engine.dispose()

@@ -54,6 +54,10 @@ class Template:
         except (ValueError, KeyError) as error:
             raise UserError(f"{path} is damaged. Run `autograder build`.") from error
 
+    @property
+    def automatic_points(self) -> float:
+        return float(sum(self.exercises.values()))
+
     def supplied_label(self, cell: Cell) -> str | None:
         """The id of the supplied cell that this one is an unchanged copy of."""
         return self._supplied.get(cell.source.strip())

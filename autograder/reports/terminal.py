@@ -56,7 +56,7 @@ def show_class(rows: Sequence[Row]) -> None:
     made = Counter(f"{r.name}: {mistake}" for r in results for mistake in r.mistakes)
     show_list("Commonest mistakes", (f"{n:3}  {mistake}" for mistake, n in made.most_common(5)))
     show_list("Needs a look", (f"{r.label}: {' '.join(r.attention)}" for r in rows if r.attention))
-    late = [row for row in rows if row.flagged_late and not row.days_late]
+    late = [row for row in rows if row.flagged_late]
     show_list("Flagged late by the LMS, with nothing deducted", (row.label for row in late))
     show_list("Nothing handed in", (row.label for row in rows if row.status == "missing"))
     if waiting := sum(row.status == "needs_marking" for row in rows):
