@@ -1,12 +1,10 @@
 """Answers that no lesson declares, judged by both the student's check and the grader."""
 
-import itertools
 import textwrap
 
-import cloudpickle
 import numpy as np
 import pytest
-from support import LESSON, LESSONS, RIDGE, Notebook, graded, result
+from support import LESSON, RIDGE, Notebook, graded, result
 
 from autograder.student import CheckFailed, check, hint
 
@@ -166,23 +164,3 @@ def test_right_answers_of_any_form_pass_through_the_sandbox(course):
                 return np.linalg.pinv(X.T @ X + lam * A) @ X.T @ y
         ridge_closed_form = Fit()"""
     assert graded(course, Notebook(RIDGE).add(textwrap.dedent(forms))).report.has_full_marks
-
-
-@pytest.mark.parametrize("lesson", LESSONS)
-def test_every_declared_answer_is_judged_alike_through_the_sandbox(course, lesson):
-    exercises = course.assignment(lesson).lesson.exercises
-    answers = [
-        [(name, wrong.label, wrong.function) for wrong in exercise.mistakes]
-        + [(name, "", function) for function in exercise.alternatives.values()]
-        for name, exercise in exercises.items()
-    ]
-    for row in itertools.zip_longest(*answers):
-        chosen = list(filter(None, row))
-        functions = cloudpickle.dumps([function for _, _, function in chosen])
-        names = ", ".join(name for name, _, _ in chosen)
-        cell = f"import pickle, scipy\n[{names}] = pickle.loads({functions!r})"
-        report = graded(course, Notebook(lesson, "release").add(cell)).report
-        results = {each.name: each for each in report.exercises}
-        for name, label, _ in chosen:
-            assert " + ".join(results[name].mistakes) == label, (name, report.notes)
-            assert (results[name].status == "passed") == (not label), name

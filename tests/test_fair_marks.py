@@ -7,6 +7,7 @@ import sys
 
 import nbformat
 import pytest
+from corpus import golden, marks
 from messy import CASES, FOR_EVER, LAST, RIGHT, SOLVE
 from support import (
     LESSON,
@@ -53,6 +54,7 @@ def test_messy_notebooks_under_check(tmp_path):
         lost = {each["name"]: each["status"] for each in exercises if each["status"] != "passed"}
         if (scores, lost) != (fair_scores(case), case.lost) or case.says not in line:
             unfair[name] = line
+        assert marks(json.loads(line)) == golden("messy")[name], name
     assert not unfair
 
 

@@ -356,7 +356,9 @@ def test_a_dead_worker_costs_no_marks(course):
 def test_a_gradebook_of_format_1_opens_whole(new_course):
     root = new_course.root
     with contextlib.closing(sqlite3.connect(root / "gradebook.db")) as db:
-        db.executescript((ROOT / "tests" / "gradebook-format-1.sql").read_text("utf-8"))
+        db.executescript(
+            (ROOT / "tests" / "releases" / "gradebook-format-1.sql").read_text("utf-8")
+        )
     row = exported(root)["ann"]
     assert (row["score"], row["q_ones"], row["normal_equation"]) == ("9.5", "1.5", "2.0")
     assert all(words in feedback(root, "ann") for words in ("Nearly", "fitted values", "My answer"))
