@@ -13,6 +13,7 @@ c.Grader.seed = 2026
 # Due dates, and LMS times that name no zone, are read in this one. For example "Europe/Zurich".
 c.Grader.timezone = "UTC"
 c.Grader.late_penalty_per_day = 0.0  # 0.1 takes a tenth of the maximum for each day begun
+c.Grader.grace_minutes = 0  # lateness up to this is forgiven
 
 c.Grader.step_seconds = 5  # for one statement of a cell, or one exercise
 c.Grader.notebook_seconds = 60

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pytest
 
-from autograder.results import ExerciseResult, Report
+from autograder.grading.results import ExerciseResult, Report
 
 
 def test_exercise(

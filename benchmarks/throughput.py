@@ -22,11 +22,11 @@ from typing import Any
 import psutil
 
 from autograder import files
-from autograder.catalogue import Course
-from autograder.scaffold import new_course
-from autograder.simulation import LESSON, simulated_notebooks
+from autograder.course.catalogue import Course
 from autograder.student import check
 from autograder.student.checking import CHECKS_SUFFIX
+from autograder.workflows.init import new_course
+from autograder.workflows.simulation import LESSON, simulated_notebooks
 
 BIN = Path(sys.executable).parent
 PR_SET_CHILD_SUBREAPER = 36

@@ -12,7 +12,7 @@ import cloudpickle
 from messy import CASES
 from support import LESSONS, QUICK, Notebook, graded, make_course
 
-from autograder.simulation import simulated_notebooks
+from autograder.workflows.simulation import simulated_notebooks
 
 GOLDEN = Path(__file__).with_name("golden")
 

@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 from typer.testing import CliRunner
 
-from autograder.catalogue import Course
-from autograder.cli import app
-from autograder.scaffold import new_course
-from autograder.submissions import Upload, grade_uploads
+from autograder.cli.commands import app
+from autograder.course.catalogue import Course
+from autograder.grading.submissions import Upload, grade_uploads
+from autograder.workflows.init import new_course
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent

@@ -1,1 +1,1 @@
-"""Running a course: the only code that uses nbgrader and its gradebook."""
+"""A course folder: its settings, its folders and its lessons."""

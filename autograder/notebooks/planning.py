@@ -11,11 +11,10 @@ import symtable
 import warnings
 from dataclasses import dataclass, field
 
+from autograder.notebooks.parsing import is_stub, parse
+from autograder.notebooks.repair import Work
+from autograder.notebooks.template import SETUP, Template
 from autograder.sandbox.session import Statement
-
-from .parsing import is_stub, parse
-from .repair import Work
-from .template import SETUP, Template
 
 # Code that uses these can reach any variable without naming it.
 _REFLECTION = {"eval", "exec", "globals", "locals", "vars", "dir", "sys", "inspect", "__main__"}

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from .parsing import is_stub, parse, parse_plain
-from .reading import Cell
-from .template import Template
+from autograder.notebooks.parsing import is_stub, parse, parse_plain
+from autograder.notebooks.reading import Cell
+from autograder.notebooks.template import Template
 
 MAX_FRAGMENTS = 30
 

@@ -3,15 +3,28 @@
 import json
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from autograder.errors import UserError
-
-from .reading import Cell
+from autograder.notebooks.reading import Cell
 
 CHECK_PREFIX = "check_"
 SETUP = "setup"
+
+
+@dataclass(frozen=True)
+class Part:
+    """Something in a notebook that carries points: an exercise, a test or a written question."""
+
+    name: str
+    notebook: str
+    points: float
+    by_hand: bool
+    grade_cell: str  # the id under which the gradebook keeps its mark
+    answer_cell: str | None  # the same for its comment; tests of one answer share it
+    prompt: str  # the Markdown that asks for it
 
 
 class Template:
@@ -39,6 +52,14 @@ class Template:
         if orphans := [exercise for exercise in self.exercises if exercise not in self.cells]:
             raise UserError(f"{name}: give the answer cell of {orphans[0]} the id {orphans[0]}.")
         self.sources = {label: "".join(cell["source"]) for label, cell in self.cells.items()}
+        self.parts: dict[str, Part] = {}
+        for label in self.cells:
+            if label in self.questions:
+                points, prompt = self.questions[label], self.sources.get(self.prompts[label], "")
+                self.parts[label] = Part(label, name, float(points), True, label, label, prompt)
+            elif label in self.exercises:
+                points, check = float(self.exercises[label]), CHECK_PREFIX + label
+                self.parts[label] = Part(label, name, points, False, check, label, "")
         self._supplied = {
             source.strip(): label
             for label, source in self.sources.items()

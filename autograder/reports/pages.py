@@ -12,7 +12,7 @@ from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
-from .rows import Row
+from autograder.gradebook.rows import Standing
 
 _BARS = 10
 
@@ -25,13 +25,13 @@ class _Mistake:
     students: list[str]
 
 
-def feedback_page(lesson: str, row: Row, prompts: Mapping[str, str]) -> str:
+def feedback_page(lesson: str, row: Standing, prompts: Mapping[str, str]) -> str:
     results = {result.name: result for result in row.report.exercises} if row.report else {}
     page = _templates().get_template("feedback.html")
     return page.render(lesson=lesson, row=row, results=results, prompts=prompts)
 
 
-def class_page(lesson: str, rows: Sequence[Row], unplaced: Sequence[str], course: str) -> str:
+def class_page(lesson: str, rows: Sequence[Standing], unplaced: Sequence[str], course: str) -> str:
     scored = [row for row in rows if row.score is not None and row.report]
     reports = [row.report for row in scored if row.report and row.report.score is not None]
     # Until everything is marked, totals would make the class look worse than it is.
@@ -59,11 +59,11 @@ def class_page(lesson: str, rows: Sequence[Row], unplaced: Sequence[str], course
     )
 
 
-def _mistakes(rows: Sequence[Row]) -> list[_Mistake]:
+def _mistakes(rows: Sequence[Standing]) -> list[_Mistake]:
     found: dict[tuple[str, str], _Mistake] = {}
     for row in rows:
         for result in row.report.exercises if row.report else []:
-            for id_, advice in zip(result.mistakes, result.message.split("\n\n")):
+            for id_, advice in result.advice.items():
                 new = _Mistake(result.name, id_, advice, [])
                 found.setdefault((result.name, id_), new).students.append(row.label)
     return sorted(found.values(), key=lambda mistake: -len(mistake.students))

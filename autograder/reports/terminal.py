@@ -7,9 +7,8 @@ from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 
-from autograder.results import Report
-
-from .rows import Row
+from autograder.gradebook.rows import Standing
+from autograder.grading.results import Report
 
 _LONGEST_LIST = 25
 
@@ -51,7 +50,7 @@ def show_list(title: str, lines: Iterable[str], in_full: bool = False) -> None:
             say(f"  and {len(listed) - _LONGEST_LIST} more, in the class report")
 
 
-def show_class(rows: Sequence[Row]) -> None:
+def show_class(rows: Sequence[Standing]) -> None:
     results = [result for row in rows if row.report for result in row.report.exercises]
     made = Counter(f"{r.name}: {mistake}" for r in results for mistake in r.mistakes)
     show_list("Commonest mistakes", (f"{n:3}  {mistake}" for mistake, n in made.most_common(5)))
@@ -63,7 +62,7 @@ def show_class(rows: Sequence[Row]) -> None:
         say(f"\nStudents with answers to mark in Formgrader: {waiting}")
 
 
-def show_marks(rows: Sequence[Row]) -> None:
+def show_marks(rows: Sequence[Standing]) -> None:
     """A line for each student, with the automatic score and the reasons for it."""
     for row in rows:
         report = row.report

@@ -14,7 +14,7 @@ from .launcher import Launcher
 from .limits import MB, Limits
 from .watchdog import Watchdog
 
-Oracle = Callable[[str, str], Any]
+Answerer = Callable[[str, str], Any]
 
 
 class Stopped(Exception):
@@ -41,7 +41,11 @@ class Link:
             raise ChildProcessError(f"the sandbox did not start: {greeting.decode()}")
 
     def request(
-        self, method: str, arguments: tuple[Any, ...], seconds: float, oracle: Oracle | None = None
+        self,
+        method: str,
+        arguments: tuple[Any, ...],
+        seconds: float,
+        oracle: Answerer | None = None,
     ) -> dict[str, Any]:
         flooded, reply, problem = False, {}, None
         with self.watchdog.allowing(seconds):

@@ -10,7 +10,7 @@ from autograder.student.values import Value, decode
 
 from .launcher import Launcher
 from .limits import Limits
-from .link import Link, Oracle, Stopped
+from .link import Answerer, Link, Stopped
 
 # Slow to import, so a notebook that mentions one gets it ready-made.
 _LIBRARIES = {
@@ -76,7 +76,7 @@ class Session:
         name: str,
         cases: list[tuple[Any, ...]],
         stand_ins: Sequence[str] = (),
-        oracle: Oracle | None = None,
+        oracle: Answerer | None = None,
     ) -> Calls | Stopped | None:
         """Call a function on each case, with the oracle answering for the stand-ins.
 

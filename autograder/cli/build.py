@@ -1,0 +1,31 @@
+"""`autograder build`."""
+
+from typing import Annotated
+
+import typer
+
+from autograder.cli.common import PREPARE, Lessons, app
+from autograder.reports.terminal import say
+
+
+@app.command(rich_help_panel=PREPARE)
+def build(
+    lessons: Lessons = None,
+    check: Annotated[bool, typer.Option("--check", help="Only fail if a file is stale.")] = False,
+) -> None:
+    """Turn source/ into release/, solutions/ and a handout for each lesson in dist/."""
+    from autograder.course.catalogue import Course
+    from autograder.workflows import build as building
+
+    course = Course.here()
+    names = [course.require(name, "source") for name in lessons or course.lessons("source")]
+    if not check:
+        for name in names:
+            say(f"Built {building.build(course, name).relative_to(course.root)}")
+    elif stale := list(building.stale_files(course, names)):
+        for path in stale:
+            say(f"Stale: {path.relative_to(course.root)}", "red")
+        say("Run `autograder build`, and delete the built folders of any lesson that has gone.")
+        raise typer.Exit(1)
+    else:
+        say("release/ and solutions/ are up to date.")

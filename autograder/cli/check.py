@@ -1,0 +1,43 @@
+"""`autograder check`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from autograder.cli.common import TRY, app, warn
+from autograder.errors import UserError
+from autograder.reports import terminal
+
+
+@app.command(rich_help_panel=TRY)
+def check(
+    notebooks: list[Path],
+    lesson: Annotated[
+        str | None, typer.Option(help="Recognised from the cells, if left out.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="One report on each line.")] = False,
+) -> None:
+    """Grade notebooks, and store nothing. Exits with 0 if all have full automatic marks."""
+    from autograder.course.catalogue import Course
+    from autograder.grading.notebook import isolation_warning
+    from autograder.grading.submissions import grade_file
+
+    course = Course.here_or_bundled()
+    lesson = lesson and course.require(lesson)
+    for path in notebooks:
+        if not path.is_file():
+            raise UserError(
+                f"{path} is a folder." if path.is_dir() else f"There is no file {path}."
+            )
+    warn([isolation_warning(course)])
+    all_full = True
+    for path in notebooks:
+        report = grade_file(course, path, lesson)
+        all_full &= report.has_full_marks
+        if as_json:
+            print(json.dumps(report.to_json()), flush=True)
+        else:
+            terminal.show_report(report)
+    raise typer.Exit(0 if all_full else 1)

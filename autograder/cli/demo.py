@@ -1,0 +1,39 @@
+"""`autograder demo`."""
+
+import contextlib
+import shutil
+from pathlib import Path
+
+from autograder.cli.common import TRY, app
+from autograder.cli.export import export
+from autograder.cli.grade import grade
+from autograder.reports import terminal
+from autograder.reports.terminal import say
+
+_DEMO_MARK = "SIMULATED.txt"
+
+
+@app.command(rich_help_panel=TRY)
+def demo() -> None:
+    """Grade a simulated class of 60 in the folder demo-course, and export its marks."""
+    from autograder.course.catalogue import Course
+    from autograder.gradebook.standings import standings
+    from autograder.workflows.init import new_course
+    from autograder.workflows.simulation import LESSON, write_canvas_download
+
+    root = Path("demo-course").resolve()
+    if (root / _DEMO_MARK).exists():
+        shutil.rmtree(root)
+    new_course(root)
+    (root / _DEMO_MARK).write_text("Everyone here is simulated. The next demo replaces it all.\n")
+    with contextlib.chdir(root):
+        course = Course.here()
+        download, sheet = write_canvas_download(course, Path())
+        say(f"A simulated class. In {root.name}/, the instructor runs two commands.")
+        say(f"\n$ autograder grade {LESSON} {download} --sheet {sheet}", "cyan")
+        grade(LESSON, download, sheet)
+        say(f"\n$ autograder export {LESSON} --sheet {sheet} --output upload.csv", "cyan")
+        export(LESSON, Path("upload.csv"), sheet)
+        say("\nThe first dozen automatic marks, with their reasons", "bold")
+        terminal.show_marks(standings(course, LESSON)[:12])
+    say(f"\nOpen {root.name}/reports/{LESSON}.html, which links to each student's feedback.")

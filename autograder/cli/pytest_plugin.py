@@ -1,0 +1,68 @@
+"""Makes `pytest autograder --submission PATH` show the grader's results, an item an exercise.
+
+pytest loads this in every run, so the grader is imported only when it is asked for.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from autograder.errors import UserError
+
+if TYPE_CHECKING:
+    from autograder.grading.results import Report
+
+_REPORTS = pytest.StashKey[list["Report"]]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("autograder")
+    group.addoption("--submission", help="a notebook or a folder to grade (default: solutions/)")
+    group.addoption("--lesson", help="the lesson, if it is not to be recognised from the cells")
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if metafunc.module.__name__ != "autograder.test_submission":
+        return
+    try:
+        reports = metafunc.config.stash[_REPORTS] = list(_grade(metafunc.config))
+    except UserError as error:
+        pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
+    cases = [
+        pytest.param(
+            report, result, id=f"{Path(report.path).stem}-{getattr(result, 'name', 'file')}"
+        )
+        for report in reports
+        for result in report.exercises or (None,)
+    ]
+    metafunc.parametrize(("report", "result"), cases)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_unconfigure(config: pytest.Config) -> None:
+    """The scores come last, after pytest's own summary."""
+    terminal: Any = config.pluginmanager.get_plugin("terminalreporter")
+    if terminal and _REPORTS in config.stash:
+        from autograder.reports.terminal import headline
+
+        for report in config.stash[_REPORTS]:
+            terminal.write_line(headline(report))
+
+
+def _grade(config: pytest.Config) -> Iterator["Report"]:
+    from autograder.course.catalogue import Course
+    from autograder.grading.notebook import isolation_warning
+    from autograder.grading.submissions import grade_file
+
+    course = Course.here_or_bundled()
+    lesson = (named := config.getoption("lesson")) and course.require(named)
+    source = Path(config.getoption("submission") or course.root / "solutions")
+    found = [path.relative_to(source) for path in sorted(source.rglob("*.ipynb"))]
+    paths = [source / path for path in found if not any(p.startswith(".") for p in path.parts)]
+    if not (paths := [source] if source.is_file() else paths):
+        raise UserError(f"There is no notebook at {source}.")
+    if warning := isolation_warning(course):
+        config.issue_config_time_warning(pytest.PytestWarning(warning), stacklevel=2)
+    return (grade_file(course, path, lesson) for path in paths)

@@ -1,0 +1,1 @@
+"""From one submission to a report, and from a class to many."""

@@ -1,0 +1,156 @@
+"""Grades many submissions at once, on this machine's cores or on a Dask cluster."""
+
+import contextlib
+import functools
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from autograder.course.catalogue import Course
+from autograder.course.settings import Settings
+from autograder.errors import UserError
+from autograder.grading.notebook import isolation_warning
+from autograder.grading.results import Graded
+from autograder.grading.submissions import Upload, grade_uploads, grader_error
+
+_QUEUED_PER_WORKER = 8
+
+
+@dataclass(frozen=True)
+class Job:
+    student_id: str
+    attempts: list[list[Upload]]
+
+
+@dataclass(frozen=True)
+class Order:
+    """Which lesson to grade, and how. A cluster's workers use their own copy of the course."""
+
+    root: Path | None
+    lesson: str
+    fingerprint: str
+    settings: Settings
+
+
+@functools.lru_cache(maxsize=8)
+def _course_for(order: Order) -> Course:
+    course = Course(order.root) if order.root else Course.here_or_bundled()
+    if (
+        order.lesson not in course.lessons()
+        or course.fingerprint(order.lesson) != order.fingerprint
+    ):
+        raise UserError(
+            f"A worker has another version of the kit or of {order.lesson}. Install the same "
+            "version everywhere, and start each worker in a copy of the course."
+        )
+    course.settings = order.settings
+    return course
+
+
+def _prepare(order: Order) -> str | None:
+    course = _course_for(order)
+    course.assignment(order.lesson)
+    return isolation_warning(course)
+
+
+def _grade(order: Order, job: Job) -> Graded:
+    _prepare(order)
+    return grade_uploads(_course_for(order), job.attempts, order.lesson)
+
+
+def _end_with_parent() -> None:
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, lambda *_: os._exit(1))
+    threading.Thread(target=watch, daemon=True).start()
+
+
+class Workers(contextlib.AbstractContextManager["Workers"]):
+    def __init__(self, course: Course, lesson: str, scheduler: str | None = None) -> None:
+        root = None if scheduler else course.root
+        self._course = course
+        self._order = Order(root, lesson, course.fingerprint(lesson), course.settings)
+        self._client: Any = _connect(scheduler) if scheduler else None
+        self._count = sum(self._client.nthreads().values()) if self._client else _cores()
+        self._executor = self._new_executor()
+        # Local workers warm up while the caller opens the download and the gradebook.
+        starting = range(0 if self._client else self._count)
+        self._ready = [self._executor.submit(_prepare, self._order) for _ in starting]
+
+    def __exit__(self, *_: object) -> None:
+        if self._client:
+            self._client.close()
+        else:
+            self._executor.shutdown(cancel_futures=True)
+
+    def warnings(self) -> list[str]:
+        """Waits for the workers, refuses unfit ones, and says which protections they lack."""
+        if self._client:
+            said = list(self._client.run(_prepare, self._order).values())
+        else:
+            said = [ready.result() for ready in self._ready]
+        return sorted(set(filter(None, said)))
+
+    def grade(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Graded]]:
+        """Results as they finish. Few jobs are held at once, so memory does not grow."""
+        waiting, lost = iter(jobs), []
+        running: dict[Future[Graded], Job] = {}
+        while True:
+            while len(running) < _QUEUED_PER_WORKER * self._count and (job := next(waiting, None)):
+                running[self._submit(job)] = job
+            if not running:
+                break
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                job = running.pop(future)
+                if future.cancelled() or not isinstance(future.exception(), UserError | None):
+                    lost.append(job)
+                else:
+                    yield job, future.result()
+        for job in lost:  # one at a time, so that a job that kills its worker takes no other along
+            try:
+                yield job, self._submit(job).result()
+            except UserError:
+                raise
+            except Exception as error:
+                yield job, grader_error(self._course, job.student_id, self._order.lesson, error)
+
+    def _submit(self, job: Job) -> Future[Graded]:
+        try:
+            return self._executor.submit(_grade, self._order, job)
+        except BrokenProcessPool:
+            self._executor = self._new_executor()
+            return self._executor.submit(_grade, self._order, job)
+
+    def _new_executor(self) -> Executor:
+        if self._client:
+            executor: Executor = self._client.get_executor(pure=False)
+            return executor
+        spawn = multiprocessing.get_context("spawn")
+        return ProcessPoolExecutor(self._count, spawn, initializer=_end_with_parent)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _connect(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UserError("--scheduler needs Dask. Install this kit's `cluster` extra.") from None
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+        client.wait_for_workers(1, timeout=30)
+    except (OSError, ValueError) as error:
+        raise UserError(f"No Dask scheduler with a worker answers at {scheduler}.") from error
+    return client

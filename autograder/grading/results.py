@@ -1,0 +1,71 @@
+"""What grading one notebook gives. Everything that shows or stores marks starts from these."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from autograder.student.judging import Status
+
+SCHEMA = 1
+
+
+@dataclass(frozen=True)
+class ExerciseResult:
+    """The automatic mark for one part of a lesson, and what to tell the student about it."""
+
+    name: str
+    status: Status
+    score: float
+    max_score: float
+    mistakes: list[str]
+    message: str
+    line: str | None = None  # the student's line at fault
+    advice: dict[str, str] = field(default_factory=dict)  # for each of the mistakes
+
+
+@dataclass(frozen=True)
+class Report:
+    """The automatic marks for one submission."""
+
+    path: str
+    lesson: str | None
+    status: Literal["graded", "unreadable", "grader_error"]
+    score: float | None = None
+    max_score: float | None = None
+    notes: list[str] = field(default_factory=list)
+    exercises: list[ExerciseResult] = field(default_factory=list)
+
+    @property
+    def has_full_marks(self) -> bool:
+        return self.status == "graded" and all(e.status == "passed" for e in self.exercises)
+
+    def to_json(self) -> dict[str, Any]:
+        """The documented form. A message begins with its advice, which is not given twice."""
+        data = dict[str, Any](schema=SCHEMA) | asdict(self)
+        for result in data["exercises"]:
+            del result["advice"]
+        return data
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Report":
+        fields = {name: value for name, value in data.items() if name != "schema"}
+        fields["exercises"] = [
+            ExerciseResult(
+                **each, advice=dict(zip(each["mistakes"], each["message"].split("\n\n")))
+            )
+            for each in data["exercises"]
+        ]
+        return cls(**fields)
+
+
+@dataclass(frozen=True)
+class Graded:
+    """A report, and the work that it is about."""
+
+    report: Report
+    notebooks: dict[str, str] = field(default_factory=dict)  # the marking copies, by name
+    texts: dict[str, str] = field(default_factory=dict)  # the student's, by part
+    attention: list[str] = field(default_factory=list)  # the notes that a person should act on
+    has_unplaced_text: bool = False
+    # The files to keep, by the name to keep them under: their attempt, and their place in it.
+    chosen: dict[str, tuple[int, int]] = field(default_factory=dict)
+    digest: str = ""  # of the files that were graded

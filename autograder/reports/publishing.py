@@ -1,0 +1,36 @@
+"""Writes the feedback and the class report into the course folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from autograder import files
+from autograder.course.catalogue import Course
+from autograder.gradebook.rows import Standing
+from autograder.reports.pages import class_page, feedback_page
+
+
+def feedback(course: Course, lesson: str, row: Standing) -> str:
+    """One student's feedback on the whole lesson, as a self-contained page."""
+    parts = course.outline(lesson).parts
+    prompts = {name: part.prompt for name, part in parts.items() if part.by_hand}
+    return feedback_page(lesson, row, prompts)
+
+
+def write_pages(
+    course: Course, lesson: str, rows: Sequence[Standing], unplaced: Sequence[str] | None = None
+) -> Path:
+    """Write everyone's feedback and the class report, and return the report's path."""
+    for row in rows:
+        if row.report:
+            page = feedback(course, lesson, row)
+            # nbgrader's exchange returns a page only under the name of a notebook.
+            for notebook in course.outline(lesson).templates:
+                folder = course.folders.of("feedback", lesson, row.student_id)
+                files.write(folder / f"{notebook}.html", page)
+    report = course.root / "reports" / f"{lesson}.html"
+    listed = report.with_suffix(".unplaced.txt")  # so that an export does not forget them
+    if unplaced is not None:
+        files.write(listed, "\n".join(unplaced))
+    unplaced = listed.read_text("utf-8").splitlines() if listed.exists() else []
+    files.write(report, class_page(lesson, rows, unplaced, course.folders.course_id))
+    return report

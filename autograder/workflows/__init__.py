@@ -1,0 +1,1 @@
+"""Each command's work, as a short list of steps."""

@@ -1,0 +1,141 @@
+"""`build` and `verify`, on this course and on an instructor's changes to it."""
+
+import filecmp
+import json
+import re
+import shutil
+import zipfile
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from support import LESSON, LESSONS, RIDGE, ROOT, Notebook, run
+
+from autograder.course.catalogue import Course
+from autograder.errors import UserError
+from autograder.workflows.verify import verify_lesson
+
+
+def edit(path, old, new):
+    assert old in (content := path.read_text("utf-8"))
+    path.write_text(content.replace(old, new, 1), "utf-8")
+
+
+def test_the_course_verifies():
+    tally = run("autograder", "verify").stdout.splitlines()[-1]
+    counts = {what: int(count) for count, what in re.findall(r"(\d+) ([a-z ]+)", tally)}
+    assert counts["exercises"] == 32
+    assert counts["mistakes"] >= 110
+    assert counts["other right answers"] >= 70
+
+
+def test_the_committed_release_is_not_stale():
+    run("autograder", "build", "--check")
+
+
+def test_generate_assignment_gives_the_same_release(new_course):
+    root = new_course.root
+    shutil.rmtree(root / "release" / RIDGE)
+    run("nbgrader", "generate_assignment", RIDGE, cwd=root, env={"HOME": str(root)})
+    ours = ROOT / "release" / RIDGE / f"{RIDGE}.ipynb"
+    assert filecmp.cmp(new_course.notebook("release", RIDGE), ours, shallow=False)
+    assert (root / "release" / RIDGE / "autograder" / "student" / "checking.py").exists()
+    run("autograder", "build", "--check", RIDGE, cwd=root)
+
+
+def test_check_ignores_outputs_but_not_edits(new_course):
+    root = new_course.root
+    edit(new_course.notebook("solutions", RIDGE), '"execution_count": 1,', '"execution_count": 99,')
+    run("autograder", "build", "--check", RIDGE, cwd=root)
+    edit(root / "lessons" / "ridge.py", "which entry", "what entry")
+    edit(new_course.notebook("source", RIDGE), "import numpy as np", "import numpy as np  # arrays")
+    said = run("autograder", "build", "--check", RIDGE, cwd=root, expect=1).stdout
+    assert said.count("Stale:") == 4
+
+
+def test_an_exercise_added_as_the_guide_says_is_built_verified_and_graded(new_course):
+    root = new_course.root
+    guide = (ROOT / "docs" / "writing-exercises.md").read_text("utf-8")
+    answer, test, declaration = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)[:3]
+    notebook = Notebook(LESSON, "source")
+    for model, name, source in (("predict", "", answer), ("check_predict", "check_", test)):
+        cell = json.loads(json.dumps(notebook[model]).replace("predict", "largest_residual"))
+        assert cell["id"] == f"{name}largest_residual"
+        notebook.add(cell | {"source": source})
+    notebook.write(new_course.notebook("source", LESSON))
+    with (root / "lessons" / "least_squares.py").open("a", encoding="utf-8") as module:
+        module.write(declaration)
+
+    run("autograder", "build", LESSON, cwd=root)
+    run("autograder", "verify", LESSON, cwd=root)
+    solution = new_course.notebook("solutions", LESSON)
+    assert "11 of 11" in run("autograder", "check", solution, cwd=root).stdout
+    with zipfile.ZipFile(root / "dist" / f"{LESSON}.zip") as handout:
+        others = {Path(name).name for name in handout.namelist() if "/student/" not in name}
+        assert others == {f"{LESSON}.ipynb", f"{LESSON}.checks.json", "__init__.py"}
+        checks = json.loads(handout.read(f"{LESSON}/{LESSON}.checks.json"))
+    assert {case["public"] for key in checks["exercises"] for case in key["cases"]} == {True}
+
+
+WRONG = "ex.mistake('extra', 0.5, 'Advice.', {})"
+
+
+@pytest.mark.parametrize(
+    ("added", "problem"),
+    [
+        (WRONG.format("normal_equation"), "Add a case on which this mistake matters"),
+        (WRONG.format("ex.mistakes[1].function"), "Add a case that tells them apart"),
+        ("ex.also_right(bad=lambda X, y: y)", "the right answer 'bad' fails"),
+        ("ex.also_right(f=lambda X, y: normal_equation(X, y) * (1 + 1e-7))", "times inside"),
+        ("ex.mistakes.clear()", "at least two mistakes"),
+        ("ex.cases = {'fixed': lambda d: (SMALL_X, SMALL_Y)}", "expected values earns marks"),
+        ("lesson.exercises['add_bias'].equivalent = {}", "the mutant `1 -> 2 in -1` passes"),
+        ("ex.hints = ['Try np.linalg.solve(X.T @ X, X.T @ y)']", "out of date"),
+    ],
+)
+def test_verify_names_the_exercise_and_the_fix(new_course, added, problem):
+    with new_course.declaration_file(LESSON).open("a", encoding="utf-8") as module:
+        module.write(f"\n{added}\n")
+    found = [p for p in verify_lesson(new_course, LESSON, [7], Counter()) if problem in p]
+    assert found[0].startswith(("normal_equation:", "add_bias:", "the students'"))
+
+
+def test_verify_finds_a_wrong_solution_and_a_leak(new_course):
+    edit(new_course.notebook("source", LESSON), "return X @ w", "return X @ w + 1")
+    leak = "np.linalg.solve(X.T @ X, X.T @ y)"
+    Notebook(RIDGE, "release").add(leak).write(new_course.notebook("release", RIDGE))
+    found = "\n".join(verify_lesson(new_course, LESSON, [7], Counter()))
+    assert "predict: the answer in source/ and the reference disagree" in found
+    assert "normal_equation: the notebook of 04_ridge gives away" in found
+
+
+def test_points_must_agree(new_course):
+    edit(new_course.declaration_file(LESSON), "points=4", "points=5")
+    with pytest.raises(UserError, match="normal_equation has 5 points"):
+        new_course.assignment(LESSON)
+
+
+@pytest.mark.parametrize(
+    ("line", "says"),
+    [
+        ("c.Grader.sead = 1", "not a setting"),
+        ("c.Grader.step_seconds = '5'", "positive number"),
+        ("c.Grader.timezone = 'Mars'", "zone's name"),
+        ("c.Grader.late_penalty_per_day = 10", "fraction"),
+        ("c.LateSubmissionPlugin.penalty_method = 'zero'", "late_penalty_per_day"),
+        ("c.Grader.seed = ", "does not run"),
+    ],
+)
+def test_a_bad_setting_is_named(tmp_path, line, says):
+    (tmp_path / "nbgrader_config.py").write_text(line)
+    with pytest.raises(UserError, match=says):
+        Course(tmp_path)
+
+
+def test_the_syllabus_has_the_lessons_points(course):
+    syllabus = (ROOT / "docs" / "syllabus.md").read_text("utf-8")
+    for lesson in LESSONS:
+        template = course.templates[lesson]
+        code, written = sum(template.exercises.values()), sum(template.questions.values())
+        assert re.search(rf"`{lesson}`.*\| {code} \| {written} \|", syllabus)
+        assert all(f"`{name}` {points}" in syllabus for name, points in template.exercises.items())
