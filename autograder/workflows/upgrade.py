@@ -1,0 +1,247 @@
+"""`autograder upgrade`: brings a course folder's lessons up to the installed kit, one at a time."""
+
+import contextlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from autograder import files
+from autograder.course.catalogue import BUNDLED, Course
+from autograder.course.folders import Step
+from autograder.errors import UserError
+from autograder.gradebook.database import locked
+from autograder.gradebook.standings import standings
+from autograder.workflows.build import build
+from autograder.workflows.kit import SHARED, Base, Kit, contents, read_record, write_record
+from autograder.workflows.merging import Merged, digests, merge
+
+State = Literal["current", "upgraded", "added", "deleted", "handed in", "held"]
+
+_SUMMARIES: dict[State, str] = {
+    "current": "up to date.",
+    "upgraded": "upgraded.",
+    "added": "added.",
+    "deleted": "not in this course. To bring it back, run `autograder upgrade {lesson}`.",
+    "handed in": "left as it is, since work has come in. Next term, add --handed-in.",
+    "held": "left as it is, so that its notebook and its declaration still agree.",
+}
+_BUILT: tuple[Step, ...] = ("release", "solutions")
+_WORK: tuple[Step, ...] = ("submitted", "autograded")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the instructor asked for."""
+
+    lessons: Sequence[str] = ()  # all, if empty
+    keep_mine: bool = False
+    handed_in: bool = False
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one lesson."""
+
+    lesson: str
+    state: State
+    clashes: list[str] = field(default_factory=list)
+    problem: str = ""  # why it is held, if not for a clash
+
+    @property
+    def summary(self) -> str:
+        """The outcome in words."""
+        if self.problem:
+            return f"left as it is. {self.problem}"
+        if self.clashes and self.state != "held":
+            return f"{_SUMMARIES[self.state][:-1]}, but for these cells."
+        return _SUMMARIES[self.state].format(lesson=self.lesson)
+
+
+def upgrade_course(course: Course, choices: Choices, kit: Kit | None = None) -> Iterator[Outcome]:
+    """Upgrade and rebuild each lesson, whole or not at all. An interrupted run can be repeated."""
+    kit = kit or Kit.installed()
+    bases = read_record(course.root, kit)
+    named = [_require(kit, name) for name in choices.lessons]
+    has_ours = any(_is_ours(course, base) for base in bases.values())
+    if course.root == BUNDLED or not (has_ours or named):
+        return
+    with locked(course):
+        for lesson in kit.lessons:
+            if named and lesson not in (SHARED, *named):
+                continue
+            step = _Upgrade(course, kit, lesson, bases, choices)
+            try:
+                outcome = step.run()
+            except UserError as error:
+                outcome = Outcome(lesson, "held", step.clashes, str(error))
+            if not choices.dry_run:
+                step.show_kit(outcome.state == "held" or bool(outcome.clashes))
+            if lesson != SHARED or outcome.state == "held":
+                yield outcome
+
+
+def _require(kit: Kit, lesson: str) -> str:
+    known = {name.casefold(): name for name in kit.lessons if name != SHARED}
+    if name := known.get(Path(lesson).name.casefold()):
+        return name
+    raise UserError(f"The kit has no lesson '{lesson}'. Choose from: {', '.join(known.values())}.")
+
+
+def _place(course: Course, path: str) -> Path:
+    """Where this course keeps one of the kit's files."""
+    top, *rest = path.split("/")
+    if top == "source":
+        return course.folders.of("source", rest[0]).joinpath(*rest[1:])
+    return course.root / path
+
+
+def _is_ours(course: Course, base: Base) -> bool:
+    """Whether the course has this lesson, and not merely one of the same name."""
+    for path, cells in base.files.items():
+        if isinstance(cells, dict) and (place := _place(course, path)).is_file():
+            try:
+                found = digests(path, place.read_bytes())
+            except UserError:
+                return True  # so that the damage is reported
+            texts = json.dumps(found)
+            shared = sum(name in found or cell["text"] in texts for name, cell in cells.items())
+            if shared > min(5, len(cells) / 2):  # anyone's notebook may have a `title` or `setup`
+                return True
+    return False
+
+
+class _Upgrade:
+    """One lesson's upgrade."""
+
+    def __init__(
+        self, course: Course, kit: Kit, lesson: str, bases: dict[str, Base], choices: Choices
+    ) -> None:
+        self.course, self.kit, self.lesson = course, kit, lesson
+        self.bases, self.choices = bases, choices
+        self.base = bases.get(lesson)
+        self.folder = course.folders.of("source", lesson)
+        self.is_present = lesson == SHARED or any(self.folder.glob("*.ipynb"))
+        self.clashes: list[str] = []
+
+    def run(self) -> Outcome:
+        lesson, choices = self.lesson, self.choices
+        if self.base and not self.is_present and not choices.lessons:
+            return Outcome(lesson, "deleted")
+        merges = self._merges()
+        if not choices.keep_mine:
+            self.clashes = [f"{path}: {c}" for path in merges for c in merges[path].clashes]
+        changes = {p: m.content for p, m in merges.items() if self._differs(p, m.content)}
+        base = self._next_base(merges)
+        if not changes and self.base and base.version == self.base.version:
+            outcome = Outcome(lesson, "current", self.clashes)
+        elif not choices.handed_in and self._has_work():
+            return Outcome(lesson, "handed in")
+        else:
+            outcome = Outcome(lesson, "upgraded" if self.is_present else "added", self.clashes)
+        if self.clashes and any(merged.affects_marks for merged in merges.values()):
+            return replace(outcome, state="held")
+        if not choices.dry_run:
+            self._apply(changes, base, rebuild=outcome.state != "current")
+        return outcome
+
+    def show_kit(self, is_wanted: bool) -> None:
+        """Put the kit's files where the instructor can compare them, for as long as that helps."""
+        for path, content in self.kit.lessons[self.lesson].items():
+            copy = self.course.root / "upgrade" / "kit" / path
+            if is_wanted:
+                files.write(copy, content)
+            elif copy.is_file() and copy.read_bytes() == content:
+                copy.unlink()
+
+    def _read(self, path: str) -> bytes | None:
+        place = _place(self.course, path)
+        return place.read_bytes() if place.is_file() else None
+
+    def _differs(self, path: str, content: bytes | None) -> bool:
+        mine = self._read(path)
+        if mine and content and path.endswith(".ipynb"):
+            return bool(json.loads(mine) != json.loads(content))
+        return mine != content
+
+    def _merges(self) -> dict[str, Merged]:
+        old, new = self.base.files if self.base else {}, self.kit.lessons[self.lesson]
+        # Without a folder of its own, a course uses the installed declarations.
+        tops = ("source/", "lessons/") if (self.course.root / "lessons").is_dir() else "source/"
+        merges = {}
+        for path in (path for path in {**old, **new} if path.startswith(tops)):
+            mine = self._read(path)
+            base = old.get(path) if mine is not None or self.is_present else None
+            merges[path] = merge(path, base, mine, new.get(path))
+        if self.lesson != SHARED and self._is_namesake(merges):
+            raise UserError(
+                "The kit has a lesson of this name, and you have another. Rename your folder in "
+                "source/ and your file in lessons/ to have both."
+            )
+        return merges
+
+    def _is_namesake(self, merges: Mapping[str, Merged]) -> bool:
+        if self.base:
+            return self.is_present and not _is_ours(self.course, self.base)
+        has_kit_files = any(self._read(path) for path in merges if path.startswith("source/"))
+        is_other = self.is_present and not has_kit_files
+        return is_other or any(merged.clashes for merged in merges.values())
+
+    def _next_base(self, merges: Mapping[str, Merged]) -> Base:
+        """The kit's lesson, but a clashing cell keeps its base, and so is reported again."""
+        base = self.kit.base(self.lesson)
+        for path, cells in base.files.items():
+            if isinstance(cells, dict) and not self.choices.keep_mine:
+                cells.update(merges[path].unsettled)
+        return base
+
+    def _has_work(self) -> bool:
+        course, lesson = self.course, self.lesson
+        if lesson == SHARED:
+            return False
+        if any(course.folders.students(step, lesson) for step in _WORK):
+            return True
+        is_released = course.folders.of("release", lesson).is_dir()
+        if not (is_released and (course.folders.root / "gradebook.db").exists()):
+            return False
+        return any(row.status != "missing" for row in standings(course, lesson))
+
+    def _apply(self, changes: Mapping[str, bytes | None], base: Base, rebuild: bool) -> None:
+        before = {path: self._read(path) for path in changes}
+        backup = self._back_up(before) if rebuild else None
+        try:
+            self._write(changes)
+            if rebuild and self.lesson != SHARED:
+                build(Course(self.course.root), self.lesson)
+        except BaseException as error:
+            self._write(before)
+            with contextlib.suppress(OSError):
+                self.folder.rmdir()  # if it is new
+            if not isinstance(error, UserError):
+                raise
+            if backup:
+                backup.unlink()  # a build that refuses has written nothing
+            raise UserError(f"With the kit's changes it would not build: {error}") from error
+        self.bases[self.lesson] = base
+        write_record(self.course.root, self.bases)
+
+    def _back_up(self, replaced: Mapping[str, bytes | None]) -> Path | None:
+        """Zip what is about to be replaced, built files included."""
+        kept = {path: content for path, content in replaced.items() if content is not None}
+        for step in _BUILT if self.lesson != SHARED else ():
+            kept |= contents(self.course.folders.of(step, self.lesson), f"{step}/{self.lesson}")
+        if not kept:
+            return None
+        name = f"{self.lesson.strip('/')}-{datetime.now():%Y%m%d-%H%M%S-%f}.zip"
+        files.write_zip(backup := self.course.root / "upgrade" / "before" / name, kept)
+        return backup
+
+    def _write(self, changes: Mapping[str, bytes | None]) -> None:
+        for path, content in changes.items():
+            if content is None:
+                _place(self.course, path).unlink(missing_ok=True)
+            else:
+                files.write(_place(self.course, path), content)
