@@ -1,4 +1,4 @@
-"""The small synthetic data sets that the lessons share. Each call gives the same numbers."""
+"""The small data sets of the lessons. Each call gives new arrays of the same numbers."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,14 @@ def spring() -> tuple[Array, Array]:
     random = np.random.RandomState(42)
     x = np.linspace(0.1, 1, 10)
     return x, 3 * x + 0.1 * random.normal(size=10)
+
+
+def iris() -> tuple[Array, Array]:
+    """The sepal length, sepal width and petal length of 150 irises; and their petal widths."""
+    from sklearn.datasets import load_iris  # slow to import, and most lessons do without
+
+    table = load_iris().data
+    return table[:, :3], table[:, 3]
 
 
 def sine() -> tuple[Array, Array]:

@@ -15,7 +15,7 @@ SOURCE = Path(__file__).parents[2] / "source"
 
 
 @functools.cache
-def _run(lesson):
+def _run(lesson, scratch=None):
     cells = json.loads((SOURCE / lesson / f"{lesson}.ipynb").read_text("utf-8"))["cells"]
     run = SimpleNamespace(names={}, text={}, printed={}, figures={}, sliders={}, after={})
     for cell in cells:
@@ -25,6 +25,7 @@ def _run(lesson):
             continue
         with (
             mock.patch.object(style, "_display") as shown,
+            mock.patch.object(style, "display"),
             mock.patch.object(style, "_png", return_value=b""),
             contextlib.redirect_stdout(io.StringIO()) as printed,
             warnings.catch_warnings(action="error"),
@@ -34,11 +35,14 @@ def _run(lesson):
         run.figures[name] = [call.args[0] for call in shown.call_args_list]
         run.sliders[name] = sum(bool(call.args[2]) for call in shown.call_args_list)
         run.after[name] = SimpleNamespace(**run.names)
+        if scratch:
+            scratch(run.names)
     return run
 
 
 @pytest.fixture(scope="session")
 def run_lesson():
     """Runs a source notebook. By cell id: its `text`, what it `printed`, the `figures` it drew,
-    its count of `sliders`, and the variables as they stood `after` it."""
+    its count of `sliders`, and the variables as they stood `after` it. A second argument is
+    called with the variables after every cell."""
     return _run

@@ -5,6 +5,7 @@ from unittest import mock
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.linear_model import Ridge
 
 from autograder.student.plots import style
 
@@ -23,7 +24,8 @@ def end(lesson):
 
 @pytest.fixture(scope="module")
 def best(end):
-    return np.append(end.exact.intercept_, end.exact.coef_)
+    exact = Ridge(alpha=end.lam).fit(end.X[:, 1:], end.y)
+    return np.append(exact.intercept_, exact.coef_)
 
 
 def curves(axes):
@@ -104,7 +106,7 @@ def test_figures_take_a_complex_limit(end):
 
     with mock.patch.object(style, "show"):
         end.plots.near_limit(descend, end.X, end.y, 1.0, limit(end.X, 1.0))
-        end.plots.scaling(descend, limit, end.designs, end.y)
+        end.plots.scaling(descend, limit, end.lesson_designs(), end.y)
         end.plots.race(descend, limit, end.sgd_epoch, end.X, end.y, 1.0)
 
 
@@ -112,7 +114,7 @@ def test_standardised_fit_arrives_in_one_step(lesson, end):
     raw, scaled = map(curves, lesson.figures["scaling"][0].axes)
     assert_allclose(scaled["20 steps"][1], scaled["minimum"][0])
     assert np.linalg.norm(raw["20 steps"][-1] - raw["minimum"]) > 0.1
-    X = end.designs["Standardised x"]
+    X = end.lesson_designs()["Standardised x"]
     assert_allclose(X.T @ X, 20 * np.eye(2), atol=1e-12)
 
 

@@ -87,21 +87,24 @@ def test_the_path(lesson, end):
     assert ((mild > 0.8) & (mild < 1)).all() and ((harsh > 0) & (harsh < 0.5)).all()
     assert fit[500][0] == pytest.approx(end.y.mean())
     lams, drawn = points(lesson.figures["paths"][0].axes[1], "feature 1").T
-    exact = [Lasso(lam / 80, tol=1e-10).fit(end.features, end.y).coef_[0] for lam in lams[::7]]
+    exact = [Lasso(lam / 80, tol=1e-10).fit(end.X[:, 1:], end.y).coef_[0] for lam in lams[::7]]
     assert_allclose(drawn[::7], exact, atol=1e-4)
 
 
 def test_lasso_picks_a_twin_and_elastic_net_shares(lesson, end):
     lasso, net = bars(lesson, "twins_lasso"), bars(lesson, "twins_net")
     exact = [
-        Lasso(10 / 80, tol=1e-9, max_iter=100_000).fit(X[:, 1:], y).coef_ for X, y in end.samples
+        Lasso(10 / 80, tol=1e-9, max_iter=100_000).fit(X[:, 1:], y).coef_
+        for X, y in end.lesson_samples()
     ]
     assert_allclose(lasso.T, exact, atol=0.05)
     dropped = (lasso == 0).sum(axis=1)
     assert dropped.min() >= 4 and dropped.sum() > 6
     assert_allclose(lasso.sum(axis=0), 1.8, atol=0.35)
     assert_allclose(net[0] / net.sum(axis=0), 0.5, atol=0.06)
-    assert all(np.corrcoef(X[:, j], y)[0, 1] > 0.75 for X, y in end.samples for j in (1, 2))
+    assert all(
+        np.corrcoef(X[:, j], y)[0, 1] > 0.75 for X, y in end.lesson_samples() for j in (1, 2)
+    )
 
 
 @pytest.mark.parametrize("cell", ["sklearn_lasso", "sklearn_net"])
@@ -111,8 +114,8 @@ def test_scikit_learn_agrees(lesson, cell):
 
 
 def test_the_contest(lesson, end):
-    assert end.patients.shape == (442, 10) and len(end.y_test) == 89
-    rmse = {name: -search.best_score_ for name, search in end.searches.items()}
+    assert [part.shape for part in end.lesson_split()[:2]] == [(353, 10), (89, 10)]
+    rmse = {name: -search.best_score_ for name, search in end.lesson_searches.items()}
     baseline, *rest = rmse.values()
     linear, (plain, *penalised) = rest[:4], rest[4:]
     assert len(rmse) == 9 and max(rest) < baseline
@@ -126,14 +129,11 @@ def test_the_contest(lesson, end):
 
 
 def test_no_best_penalty_is_at_the_edge_of_its_grid(end):
-    for search in end.searches.values():
+    for search in end.lesson_searches.values():
         count = len(search.cv_results_["params"])
         assert count == 1 or 0 < search.best_index_ < count - 1
 
 
 def test_the_test_set_is_used_once(lesson):
     assert lesson.printed["verdict"] == "chosen: ridge, degree 1\ntest RMSE 53.6\ntest R²   0.46\n"
-    assert [cell for cell, text in lesson.text.items() if "X_test" in text] == [
-        "diabetes",
-        "verdict",
-    ]
+    assert [cell for cell, text in lesson.text.items() if "(X_test" in text] == ["verdict"]

@@ -1,5 +1,6 @@
 """Lesson 1: every number, and every claim about a figure, in its prose and model answers."""
 
+import copy
 from unittest import mock
 
 import numpy as np
@@ -16,7 +17,10 @@ def lesson(run_lesson):
 
 @pytest.fixture(scope="module")
 def end(lesson):
-    return lesson.after["library"]
+    end = copy.copy(lesson.after["library"])
+    end.X = end.add_bias(end.x)
+    end.w = end.normal_equation(end.X, end.y)
+    return end
 
 
 def drawn(axes, label):

@@ -8,6 +8,8 @@ from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import scale
 
+from autograder.student import datasets
+
 
 @pytest.fixture(scope="module")
 def lesson(run_lesson):
@@ -17,6 +19,11 @@ def lesson(run_lesson):
 @pytest.fixture(scope="module")
 def end(lesson):
     return lesson.after["library"]
+
+
+@pytest.fixture(scope="module")
+def fit(end):
+    return end.lesson_predictions()
 
 
 def drawn(axes, label):
@@ -42,8 +49,8 @@ def test_printed_numbers(lesson, cell, text):
     assert text in lesson.printed[cell]
 
 
-def test_squared_error_of_the_first_fit(lesson, end):
-    assert f"{np.sum((end.y - end.y_hat) ** 2):.2f}" == "5.38"
+def test_squared_error_of_the_first_fit(lesson, fit):
+    assert f"{np.sum(np.subtract(*fit) ** 2):.2f}" == "5.38"
     assert "5.38" in lesson.text["mse_text"]
 
 
@@ -53,12 +60,12 @@ def test_metrics_by_hand(end):
     assert scores == approx([9, 3, 7 / 3, 1 - 27 / 72])
 
 
-def test_norms_by_hand_and_as_metrics(end):
+def test_norms_by_hand_and_as_metrics(end, fit):
     assert [end.lk_norm(np.array([3, 0, -4]), k) for k in (0, 1, 2, np.inf)] == [2, 7, 5, 4]
     assert end.lk_norm(np.array([3, 0, -4]), 100) == approx(4)
-    residuals = end.y - end.y_hat
-    assert end.lk_norm(residuals, 2) / np.sqrt(150) == approx(end.rmse(end.y, end.y_hat))
-    assert end.lk_norm(residuals, 1) / 150 == approx(end.mae(end.y, end.y_hat))
+    residuals = np.subtract(*fit)
+    assert end.lk_norm(residuals, 2) / np.sqrt(150) == approx(end.rmse(*fit))
+    assert end.lk_norm(residuals, 1) / 150 == approx(end.mae(*fit))
 
 
 def test_split_and_scaling_by_hand(end):
@@ -106,11 +113,12 @@ def test_squares_choose_the_mean_and_distances_the_median(end, last, mean):
     assert min(constants, key=lambda c: end.mae(y, np.full(3, c))) == 2
 
 
-def test_outlier_drags_only_the_least_squares_line(lesson, end):
+def test_outlier_drags_only_the_least_squares_line(lesson):
+    load, extension = datasets.spring()
     assert lesson.sliders["costs"] == 1
     axes = lesson.figures["costs"][0].axes[0]
-    assert drawn(axes, "moved")[0, 1] == approx(end.extension[7] + 4)
-    assert np.polyfit(end.load, end.extension, 1)[0] == approx(2.99, abs=0.005)
+    assert drawn(axes, "moved")[0, 1] == approx(extension[7] + 4)
+    assert np.polyfit(load, extension, 1)[0] == approx(2.99, abs=0.005)
     assert np.polyfit(*drawn(axes, "least squares").T, 1)[0] == approx(4.21, abs=0.005)
     assert np.polyfit(*drawn(axes, "least absolute").T, 1)[0] == approx(3, abs=0.1)
 
@@ -149,21 +157,27 @@ def test_training_statistics_change_only_the_axes(lesson):
 
 
 def test_pooled_scaling_leaves_least_squares_predictions_alone(end):
-    train, test, y_train, _ = end.holdout_split(scale(end.features), end.y, end.order, 30)
-    assert LinearRegression().fit(train, y_train).predict(test) == approx(end.predicted)
+    def predicted(table):
+        train, test, y_train, _ = end.holdout_split(table, end.y, end.lesson_order(), 30)
+        return LinearRegression().fit(train, y_train).predict(test)
+
+    assert predicted(scale(end.features)) == approx(predicted(end.features))
 
 
 def test_selecting_on_the_training_rows_stops_the_leak(end):
-    train, test, y_train, y_test = end.holdout_split(end.junk, end.y, end.order, 30)
+    train, test, y_train, y_test = end.holdout_split(
+        end.lesson_junk(), end.y, end.lesson_order(), 30
+    )
     selector = SelectKBest(f_regression, k=30).fit(train, y_train)
     model = LinearRegression().fit(selector.transform(train), y_train)
     assert model.score(selector.transform(test), y_test) == approx(-0.34, abs=0.005)
 
 
-def test_weight_and_correlation_disagree_for_sepal_length(lesson):
+def test_weight_and_correlation_disagree_for_sepal_length(lesson, end):
     heights = [bar.get_height() for bar in lesson.figures["whole"][0].axes[0].patches]
     assert heights == approx([-0.23, 0.11, 1.22, 0.82, -0.37, 0.96], abs=0.005)
-    after = lesson.after["whole"]
-    assert np.corrcoef(after.train.T)[0, 2] == approx(0.88, abs=0.005)
-    assert after.model.intercept_ == approx(0)
-    assert after.test[:, 3].var() > 1.3 * after.train[:, 3].var()
+    table = load_iris().data
+    train, test = end.standardise(*end.holdout_split(table, end.y, end.lesson_order(), 30)[:2])
+    assert np.corrcoef(train.T)[0, 2] == approx(0.88, abs=0.005)
+    assert LinearRegression().fit(train[:, :3], train[:, 3]).intercept_ == approx(0)
+    assert test[:, 3].var() > 1.3 * train[:, 3].var()

@@ -157,5 +157,5 @@ def test_scikit_learn_agrees_on_the_cubic(lesson):
 @pytest.mark.skipif(not sklearn.__version__.startswith("1.9."), reason="a claim about version 1.9")
 def test_scikit_learn_hides_the_overfit(lesson, solved):
     assert lesson.printed["sklearn_11"] == "furthest from zero: 1.09\n"
-    model = solved.supple[-1]
+    model = solved.lesson_pipeline(11).fit(solved.x[:, None], solved.y)[-1]
     assert model.rank_ == np.count_nonzero(model.singular_ > 1e-6 * model.singular_[0]) < 10

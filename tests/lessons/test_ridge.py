@@ -164,8 +164,9 @@ def test_bias_trades_against_variance(lesson, solved):
     assert lowest(parts["sum of the three"]) == approx(0.001)
     # Ridge is linear in y, so its exact mean is the fit to noise-free targets.
     grid = np.linspace(0, 1, 201)
-    w = solved.ridge_closed_form(solved.X_train, np.sin(2 * np.pi * solved.x_train), 1e-8)
-    exact = np.mean((solved.features(grid) @ w - np.sin(2 * np.pi * grid)) ** 2)
+    x, _ = datasets.sine_sample(15, seed=0)
+    w = solved.ridge_closed_form(solved.lesson_features(x), np.sin(2 * np.pi * x), 1e-8)
+    exact = np.mean((solved.lesson_features(grid) @ w - np.sin(2 * np.pi * grid)) ** 2)
     assert parts["squared bias"][1, 0] > 10 * exact
 
 

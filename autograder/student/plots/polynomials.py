@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.polynomial import Legendre
 from scipy.linalg import LinAlgWarning
-from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.linear_model import Ridge
 from sklearn.preprocessing import PolynomialFeatures
 
 from . import style
@@ -136,7 +136,7 @@ def interpolants(x: Array, y: Array) -> None:
 
 def shortest_weights(x: Array, y: Array, degree: int) -> Array:
     """The shortest of the least squares weight vectors, lowest power first."""
-    model = LinearRegression(fit_intercept=False, tol=1e-12)  # the default tol hides the overfit
+    model = Ridge(alpha=0, fit_intercept=False, solver="svd")  # LinearRegression may truncate
     return np.asarray(model.fit(_powers(x, degree), y).coef_)
 
 

@@ -1,5 +1,6 @@
 """One look for every figure, and the slider."""
 
+import base64
 import io
 from collections.abc import Callable
 from typing import Any
@@ -31,6 +32,25 @@ _STYLE: dict[Any, Any] = {
 }
 mpl.rcParams.update(_STYLE)
 
+_WIDGET = "application/vnd.jupyter.widget-view+json"
+
+# A widget dies with its kernel, and JupyterLab then shows an error in its place, not the picture
+# saved beside it. Nothing in Python runs at that point, so the page has to put the picture back.
+_STAND_IN = """<script>
+((script) => {
+  const outputs = script?.closest(".jp-OutputArea");
+  if (!outputs) return;
+  const mend = () => {
+    const output = outputs.querySelector(".jp-OutputArea-output.jupyter-widgets");
+    if (!script.isConnected || !output?.textContent.startsWith("Error displaying widget")) return;
+    output.innerHTML = `<p><em>Run the cells down to this one to bring back its slider.</em></p>
+      <img alt="The slider's first picture" src="data:image/png;base64,PICTURE">`;
+  };
+  new MutationObserver(mend).observe(outputs, { childList: true, subtree: true });
+  mend();
+})(document.currentScript);
+</script>"""
+
 
 def panels(count: int = 1, *, rows: int = 1, **options: Any) -> tuple[Figure, Any]:
     """A figure with `count` panels in each row, and its axes as `Figure.subplots` gives them."""
@@ -61,7 +81,9 @@ def slider(draw: Callable[..., Figure], **controls: Any) -> None:
         control.layout.width = "28em"
         control.continuous_update = False
         control.observe(redraw, names="value")
-    _display(first, png, ipywidgets.VBox([*controls.values(), image])._repr_mimebundle_())
+    _display(first, png, {_WIDGET: ipywidgets.VBox([*controls.values(), image]).get_view_spec()})
+    stand_in = _STAND_IN.replace("PICTURE", base64.b64encode(png).decode())
+    display({"text/html": stand_in, "text/plain": ""}, raw=True)
 
 
 def _display(figure: Figure, png: bytes, live: dict[str, Any]) -> None:

@@ -1,0 +1,63 @@
+"""The handouts on Colab's versions of the packages, which `.venv-colab` holds."""
+
+import json
+import os
+
+import pytest
+from support import LESSONS, ROOT, Notebook, code, run_in_kernel
+
+PYTHON = ROOT / ".venv-colab" / "bin" / "python"
+
+pytestmark = pytest.mark.skipif(
+    not PYTHON.exists() and "CI" not in os.environ, reason="run `make .venv-colab/.ready` first"
+)
+
+VERSIONS = f"""
+from importlib.metadata import version
+for pin in open({str(ROOT / "colab-constraints.txt")!r}).read().splitlines():
+    if not pin.startswith("#"):
+        assert version(pin.split("==")[0]) == pin.split("==")[1], pin
+"""
+# A kernel takes longer to start than most lessons take to run, so one serves them all.
+AFRESH = """
+%reset -f
+%cd -q {}
+__import__("sys").path.insert(0, "")
+"""
+
+
+def outputs_by_notebook(course, scratch):
+    notebook = Notebook().with_metadata(kernelspec={"name": "colab", "display_name": "Colab"})
+    notebook.cells[:], owners = [code(VERSIONS)], [None]
+    for lesson in LESSONS:
+        for folder in ("solutions", "release"):
+            cells = [code(AFRESH.format(course.root / "release" / lesson))]
+            cells += Notebook(lesson, folder).cells
+            notebook.cells += cells
+            owners += [(lesson, folder)] * len(cells)
+    for number, cell in enumerate(notebook.cells):
+        cell["id"] = f"cell{number}"
+    outputs = {owner: [] for owner in owners}
+    for owner, cell in zip(owners, run_in_kernel(notebook, scratch)):
+        outputs[owner] += cell.get("outputs", [])
+    return outputs
+
+
+def test_every_solution_and_every_untouched_handout_runs(course, tmp_path, monkeypatch):
+    spec = tmp_path / "kernels" / "colab" / "kernel.json"
+    spec.parent.mkdir(parents=True)
+    command = [str(PYTHON), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    spec.write_text(json.dumps({"argv": command, "display_name": "Colab", "language": "python"}))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    outputs = outputs_by_notebook(course, tmp_path)
+
+    assert outputs[None] == []
+    for lesson in LESSONS:
+        solved, blank = outputs[lesson, "solutions"], outputs[lesson, "release"]
+        exercises = course.templates[lesson].exercises
+        assert not [o for o in solved + blank if o.get("name") == "stderr"]
+        assert not [o for o in solved if o.output_type == "error"]
+        assert sum(o.get("text", "").startswith("✓") for o in solved) >= len(exercises)
+        for error in (o for o in blank if o.output_type == "error"):
+            (line,) = "\n".join(error.traceback).splitlines()
+            assert any(name in line for name in exercises), line
