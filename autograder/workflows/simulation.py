@@ -12,6 +12,7 @@ from typing import Any
 
 from autograder import files
 from autograder.course.catalogue import Course
+from autograder.workflows.simulated_prose import simulated_answer
 
 LESSON = "04_ridge"
 
@@ -52,9 +53,9 @@ _ANSWERS = {
 
 def simulated_notebooks(course: Course, count: int, seed: int = 0) -> Iterator[dict[str, Any]]:
     """Distinct notebooks with saved figures: right, mistaken, unfinished and untidy."""
-    chance = random.Random(seed)
-    solution = json.loads(course.notebook("solutions", LESSON).read_bytes())
-    template = course.templates[LESSON]
+    chance, wording = random.Random(seed), random.Random(f"prose {seed}")
+    solution = json.loads(course.folders.notebook("solutions", LESSON).read_bytes())
+    template = course.outline(LESSON).templates[LESSON]
     for number in range(count):
         notebook = copy.deepcopy(solution)
         cells = {cell["id"]: cell for cell in notebook["cells"]}
@@ -64,6 +65,8 @@ def simulated_notebooks(course: Course, count: int, seed: int = 0) -> Iterator[d
             (body,) = chance.choices(
                 [*answers, ""], [*answers.values(), 100 - sum(answers.values())]
             )
+            if body or position >= finished:  # the solution's tick is not this student's
+                cells[f"check_{name}"].update(outputs=[], execution_count=None)
             if position >= finished:
                 cells[name]["source"] = stub
                 continue
@@ -72,7 +75,7 @@ def simulated_notebooks(course: Course, count: int, seed: int = 0) -> Iterator[d
             code = code if body else "".join(cells[name]["source"])
             cells[name]["source"] = f"# Simulated student {number + 1}\n{code}"
         for name in template.questions:
-            text = f"Simulated answer {number + 1}: a larger $\\lambda$ shrinks the slopes."
+            text = simulated_answer(name, wording)
             cells[name]["source"] = text if chance.random() < 0.9 else template.sources[name]
         if chance.random() < 0.3:
             scratch = f"print(penalty_matrix({chance.randrange(2, 9)}))"
