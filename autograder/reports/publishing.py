@@ -5,32 +5,33 @@ from pathlib import Path
 
 from autograder import files
 from autograder.course.catalogue import Course
+from autograder.gradebook.marks import ticked
 from autograder.gradebook.rows import Standing
-from autograder.reports.pages import class_page, feedback_page
+from autograder.reports.class_report import class_page, report_path
+from autograder.reports.feedback import feedback_page
 
 
 def feedback(course: Course, lesson: str, row: Standing) -> str:
     """One student's feedback on the whole lesson, as a self-contained page."""
-    parts = course.outline(lesson).parts
-    prompts = {name: part.prompt for name, part in parts.items() if part.by_hand}
-    return feedback_page(lesson, row, prompts)
+    return feedback_page(course, lesson, row, ticked(course, lesson, [row]))
 
 
 def write_pages(
     course: Course, lesson: str, rows: Sequence[Standing], unplaced: Sequence[str] | None = None
 ) -> Path:
     """Write everyone's feedback and the class report, and return the report's path."""
+    ticks = ticked(course, lesson, rows)
     for row in rows:
         if row.report:
-            page = feedback(course, lesson, row)
+            page = feedback_page(course, lesson, row, ticks)
             # nbgrader's exchange returns a page only under the name of a notebook.
             for notebook in course.outline(lesson).templates:
                 folder = course.folders.of("feedback", lesson, row.student_id)
                 files.write(folder / f"{notebook}.html", page)
-    report = course.root / "reports" / f"{lesson}.html"
+    report = report_path(course, lesson)
     listed = report.with_suffix(".unplaced.txt")  # so that an export does not forget them
     if unplaced is not None:
         files.write(listed, "\n".join(unplaced))
     unplaced = listed.read_text("utf-8").splitlines() if listed.exists() else []
-    files.write(report, class_page(lesson, rows, unplaced, course.folders.course_id))
+    files.write(report, class_page(course, lesson, rows, unplaced, ticks))
     return report

@@ -1,0 +1,199 @@
+"""Reads what markers have done. nbgrader's columns are the truth, and ticks only explain them."""
+
+import contextlib
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sqlalchemy as sql
+from nbgrader import api
+from sqlalchemy.orm import Session
+
+from autograder.course.catalogue import Course
+from autograder.errors import UserError
+from autograder.gradebook.database import connected
+from autograder.gradebook.reading import cell_ids, read_records
+from autograder.gradebook.records import Record
+from autograder.gradebook.rows import Standing
+from autograder.gradebook.rubrics import ManualMark, Rubric, digest_of
+from autograder.notebooks.outline import Outline
+
+TABLES = sql.MetaData()
+RUBRICS = sql.Table(
+    "autograder_rubric",
+    TABLES,
+    sql.Column("cell_id", sql.String(32), primary_key=True),
+    sql.Column("rubric", sql.JSON, nullable=False),
+)
+TICKS = sql.Table(
+    "autograder_ticks",
+    TABLES,
+    sql.Column("submission_id", sql.String(32), primary_key=True),
+    sql.Column("cell_id", sql.String(32), primary_key=True),
+    sql.Column("ticks", sql.JSON),
+    sql.Column("digest", sql.String(16), nullable=False),  # of the answer that was marked
+    sql.Column("marker", sql.Text, nullable=False),
+    sql.Column("serial", sql.Integer, nullable=False, index=True),  # counts the course's changes
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One student's answer to one part, with its marks."""
+
+    submission: str
+    student_id: str
+    part: str
+    record: Record | None  # stock nbgrader keeps none
+    automatic: float | None
+    extra_credit: float
+    mark: ManualMark
+    marker: str
+    grade_id: str
+    comment_id: str | None
+
+    @property
+    def text(self) -> str:
+        """What the student wrote, as it was graded."""
+        return self.record.texts.get(self.part, "") if self.record else ""
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """Whether an earlier answer had a manual mark, which this one has lost."""
+        return bool(self.record and self.part in self.record.withdrawn)
+
+
+@dataclass(frozen=True)
+class Ticked:
+    """The rubrics of a lesson, and the ticks that stand, by student id and part."""
+
+    rubrics: dict[str, Rubric]
+    ticks: dict[tuple[str, str], tuple[str, ...]]
+
+
+class Marks:
+    """One lesson's manual marks."""
+
+    def __init__(self, database: Session, outline: Outline) -> None:
+        self.database, self.outline = database, outline
+        self.assignment = database.query(api.Assignment).filter_by(name=outline.name).one_or_none()
+        if not self.assignment:
+            raise UserError(f"Nothing has been graded in {outline.name}. Run `autograder grade`.")
+        self.cells = cell_ids(self.assignment, outline)
+
+    @property
+    def is_begun(self) -> bool:
+        """Whether the marking page has ever saved to this gradebook."""
+        return sql.inspect(self.database.connection()).has_table(TICKS.name)
+
+    def rubrics(self) -> dict[str, Rubric]:
+        """By part. A rubric is stored when it is first used or edited."""
+        rows = self.database.execute(RUBRICS.select()).all() if self.is_begun else []
+        stored = {row.cell_id: row.rubric for row in rows}
+        cells = {part: cell for part, (cell, _) in self.cells.items() if cell in stored}
+        return {part: Rubric.from_json(stored[cell]) for part, cell in cells.items()}
+
+    def serial(self) -> int:
+        """The number of the latest change."""
+        latest = sql.select(sql.func.max(TICKS.c.serial))
+        return (self.database.scalar(latest) or 0) if self.is_begun else 0
+
+    def changed_since(self, serial: int) -> list[str]:
+        """The submissions that markers have changed since then."""
+        changed = sql.select(TICKS.c.submission_id).where(TICKS.c.serial > serial).distinct()
+        return list(self.database.scalars(changed)) if self.is_begun else []
+
+    def submissions(self, only: Collection[str] | None = None) -> dict[str, tuple[str, bool]]:
+        """Each submission's student, and whether it is flagged."""
+        flagged = sql.func.max(sql.func.coalesce(api.SubmittedNotebook.flagged, False))
+        query = self._select(only, flagged).group_by(api.SubmittedAssignment.id)
+        return {id_: (who, bool(flag)) for id_, who, flag in self.database.execute(query)}
+
+    def answers(self, parts: Collection[str], only: Collection[str] | None = None) -> list[Answer]:
+        """The answers to these parts, in every submission or in those given."""
+        students = None if only is None else [who for who, _ in self.submissions(only).values()]
+        records = read_records(self.database, self.assignment.id, students)
+        rubrics, answers = self.rubrics(), []
+        for part in parts:
+            stored = self._ticks(part, only)
+            for row in self._grades(part, only):
+                ticked = stored.get(row.id)
+                answer = Answer(
+                    submission=row.id,
+                    student_id=row.student_id,
+                    part=part,
+                    record=records.get(row.student_id),
+                    automatic=row.auto_score,
+                    extra_credit=row.extra_credit or 0.0,
+                    mark=ManualMark(None, row.manual_score, row.manual_comment or ""),
+                    marker=ticked.marker if ticked else "",
+                    grade_id=row.grade_id,
+                    comment_id=row.comment_id,
+                )
+                answers.append(self._explained(answer, ticked, rubrics.get(part)))
+        return answers
+
+    def _explained(self, answer: Answer, ticked: Any, rubric: Rubric | None) -> Answer:
+        """Ticks lapse when Formgrader changes the mark, or a resubmission the answer."""
+        if not (rubric and ticked) or ticked.ticks is None:
+            return answer
+        score = rubric.score(ticked.ticks, self.outline.parts[answer.part].points)
+        if (score, ticked.digest) != (answer.mark.free, digest_of(answer.text)):
+            return answer
+        return replace(answer, mark=ManualMark(tuple(ticked.ticks), None, answer.mark.comment))
+
+    def _select(self, only: Collection[str] | None, *columns: Any) -> Any:
+        submission = api.SubmittedAssignment
+        query = sql.select(submission.id, submission.student_id, *columns)
+        query = query.join(submission.notebooks).filter(
+            submission.assignment_id == self.assignment.id
+        )
+        return query if only is None else query.where(submission.id.in_(only))
+
+    def _grades(self, part: str, only: Collection[str] | None) -> Any:
+        grade, comment, notebook = api.Grade, api.Comment, api.SubmittedNotebook
+        grade_cell, comment_cell = self.cells[part]
+        scores = grade.id.label("grade_id"), grade.auto_score, grade.manual_score
+        remarks = comment.id.label("comment_id"), comment.manual_comment
+        query = self._select(only, *scores, grade.extra_credit, *remarks)
+        query = query.join(
+            grade, (grade.notebook_id == notebook.id) & (grade.cell_id == grade_cell)
+        )
+        is_its = (comment.notebook_id == notebook.id) & (comment.cell_id == comment_cell)
+        return self.database.execute(query.outerjoin(comment, is_its)).all()
+
+    def _ticks(self, part: str, only: Collection[str] | None) -> dict[str, Any]:
+        query = TICKS.select().where(TICKS.c.cell_id == self.cells[part][0])
+        query = query if only is None else query.where(TICKS.c.submission_id.in_(only))
+        rows = self.database.execute(query).all() if self.is_begun else []
+        return {row.submission_id: row for row in rows}
+
+
+@contextlib.contextmanager
+def read_marks(course: Course, lesson: str) -> Iterator[Marks]:
+    """The lesson's manual marks as they are at one moment. Nothing is written."""
+    with connected(course) as database:
+        if database.get_bind().dialect.name == "sqlite":  # whose driver begins only to write
+            database.execute(sql.text("BEGIN"))
+        yield Marks(database, course.outline(lesson))
+
+
+def ticked(course: Course, lesson: str, rows: Sequence[Standing]) -> Ticked:
+    """The ticks behind the scores in these rows, which a marker may since have changed."""
+    scores = {(r.student_id, i.name): i.score for r in rows for i in r.items if i.by_marker}
+    if not scores:
+        return Ticked({}, {})
+    with read_marks(course, lesson) as marks:
+        rubrics, students = marks.rubrics(), {student for student, _ in scores}
+        wanted = [id_ for id_, (who, _) in marks.submissions().items() if who in students]
+        answers = marks.answers(rubrics, wanted) if rubrics else []
+    ticks = {}
+    for each in answers:
+        if (given := each.mark.ticks) is not None:
+            score = rubrics[each.part].score(given, marks.outline.parts[each.part].points)
+            if math.isclose(
+                scores.get((each.student_id, each.part)) or 0, score + each.extra_credit
+            ):
+                ticks[each.student_id, each.part] = given
+    return Ticked(rubrics, ticks)

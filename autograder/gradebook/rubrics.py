@@ -1,0 +1,85 @@
+"""A question's rubric, and the mark that a person gives with it or without it."""
+
+import hashlib
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from autograder.errors import UserError
+
+MAX_CRITERIA = 30
+MAX_CHARACTERS = 10_000
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """An item of a rubric. Negative points make it a deduction."""
+
+    id: str  # never reused, so that the ticks of a deleted item count again if it is put back
+    points: float
+    text: str
+
+    def __post_init__(self) -> None:
+        if not (_is_number(self.points) and _is_text(self.id) and _is_text(self.text)):
+            raise UserError("A rubric item needs a number of points and a few words.")
+
+
+@dataclass(frozen=True)
+class Rubric:
+    """What can be ticked for one part of a lesson."""
+
+    criteria: tuple[Criterion, ...]
+    shows_missed: bool = False  # whether feedback lists the items that a student did not earn
+    revision: int = 0
+
+    def __post_init__(self) -> None:
+        if not len({each.id for each in self.criteria}) == len(self.criteria) <= MAX_CRITERIA:
+            raise UserError(f"A rubric has at most {MAX_CRITERIA} items, each with its own id.")
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Rubric":
+        """The inverse of `dataclasses.asdict`."""
+        criteria = tuple(Criterion(**each) for each in data["criteria"])
+        return cls(criteria, bool(data["shows_missed"]), int(data["revision"]))
+
+    def score(self, ticks: Collection[str], maximum: float) -> float:
+        """The points of the ticked items, kept between zero and the maximum."""
+        total = sum(each.points for each in self.criteria if each.id in ticks)
+        return round(min(max(total, 0.0), maximum), 4)
+
+
+@dataclass(frozen=True)
+class ManualMark:
+    """What a person has said about an answer: ticks, a free mark or neither, and a comment."""
+
+    ticks: tuple[str, ...] | None = None  # empty when nothing in the rubric applies
+    free: float | None = None
+    comment: str = ""
+
+    def __post_init__(self) -> None:
+        if self.free is not None and not (_is_number(self.free) and self.ticks is None):
+            raise UserError("A mark is either ticks or one number.")
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "ManualMark":
+        """The inverse of `dataclasses.asdict`."""
+        ticks = None if data["ticks"] is None else tuple(sorted(map(str, data["ticks"])))
+        return cls(ticks, data["free"], str(data["comment"]))
+
+    def score(self, rubric: Rubric, maximum: float) -> float | None:
+        """nbgrader's manual score."""
+        return self.free if self.ticks is None else rubric.score(self.ticks, maximum)
+
+
+def digest_of(answer: str) -> str:
+    """Tells one answer from the next, whatever has happened to its spacing."""
+    return hashlib.sha256(" ".join(answer.split()).encode(errors="replace")).hexdigest()[:16]
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and math.isfinite(value)
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and 0 < len(value.strip()) <= MAX_CHARACTERS

@@ -1,0 +1,84 @@
+"""One student's feedback: each mark, the work that it is for, and the reason for it."""
+
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from autograder.course.catalogue import Course
+from autograder.gradebook.marks import Ticked
+from autograder.gradebook.rows import Item, Standing
+from autograder.gradebook.rubrics import Criterion
+from autograder.grading.results import ExerciseResult
+from autograder.notebooks.template import Part
+from autograder.reports import saved, typesetting
+from autograder.reports.headings import headings, question
+from autograder.reports.pages import render
+
+
+@dataclass(frozen=True)
+class _Section:
+    item: Item
+    part: Part
+    title: str
+    outcome: str
+    question: Markup
+    work: Markup
+    diagnosis: Markup
+    criteria: list[tuple[Criterion, bool]]  # and whether each applies
+
+
+def feedback_page(course: Course, lesson: str, row: Standing, ticked: Ticked) -> str:
+    """The page, given the ticks behind the row's manual marks."""
+    items = row.items if row.score is not None else []
+    sections = [_section(course, lesson, row, item, ticked) for item in items]
+    return render("feedback.html", lesson=lesson, row=row, sections=sections)
+
+
+def standing_result(row: Standing, item: Item) -> ExerciseResult | None:
+    """The grader's result for an item, unless a marker has overruled it."""
+    results = row.report.exercises if row.report else []
+    result = next((each for each in results if each.name == item.name), None)
+    return None if result and item.by_marker and item.score != result.score else result
+
+
+def _section(course: Course, lesson: str, row: Standing, item: Item, ticked: Ticked) -> _Section:
+    outline = course.outline(lesson)
+    part, result = outline.parts[item.name], standing_result(row, item)
+    if not item.text:
+        work = Markup()
+    elif part.by_hand:
+        work = saved.written_answer(course, lesson, part, row.student_id, item.text)
+    else:
+        work = typesetting.code(item.text, result.line if result else None)
+    return _Section(
+        item,
+        part,
+        headings(outline)[item.name],
+        _outcome(item, part, result),
+        question(part),
+        work,
+        typesetting.diagnosis(result.message if result else ""),
+        _criteria(ticked, row.student_id, item.name),
+    )
+
+
+def _outcome(item: Item, part: Part, result: ExerciseResult | None) -> str:
+    if item.awaits_marker:
+        return "not marked yet"
+    if item.by_marker:
+        return "marked" if part.by_hand else "set by your marker"
+    if result:
+        return {"raised": "error"}.get(result.status, result.status.replace("_", " "))
+    return "no answer" if part.by_hand else ""
+
+
+def _criteria(ticked: Ticked, student: str, part: str) -> list[tuple[Criterion, bool]]:
+    """A missed item gives the mark scheme away, so it is listed only if the rubric says so."""
+    if (ticks := ticked.ticks.get((student, part))) is None:
+        return []
+    rubric = ticked.rubrics[part]
+    return [
+        (each, each.id in ticks)
+        for each in rubric.criteria
+        if each.id in ticks or (rubric.shows_missed and each.points > 0)
+    ]

@@ -1,0 +1,41 @@
+"""LaTeX as MathML, which browsers typeset with no script and no network."""
+
+import functools
+import html
+import re
+from xml.etree.ElementTree import Element
+
+from latex2mathml.converter import convert_to_element
+
+# Those that only shape a formula. Links, colours and styles are left out.
+_ATTRIBUTES = re.compile(
+    "display|displaystyle|scriptlevel|mathvariant|stretchy|fence|form|accent|accentunder|largeop|"
+    "movablelimits|linethickness|columnalign|linebreak|[lr]space|minsize|maxsize|width"
+)
+_MODEST = re.compile(r"[a-z -]*|-?\d?(\.\d+)?[a-z]{0,2}")
+# A few nested macros can expand without bound.
+_DEFINITION = re.compile(r"\\([gex]?def|let|\w*new(command|environment))(?![a-zA-Z])")
+_ENVIRONMENT = re.compile(r"\\(begin|end)\{(equation|gather|align|aligned|eqnarray)\*?\}")
+
+
+@functools.lru_cache(maxsize=4096)
+def mathml(latex: str, is_block: bool) -> str | None:
+    """The formula as safe markup, or None if it cannot be typeset."""
+    if _DEFINITION.search(latex):
+        return None
+    plain = _ENVIRONMENT.sub(lambda m: "" if m[2] == "equation" else f"\\{m[1]}{{align*}}", latex)
+    try:
+        return _markup(convert_to_element(plain, display="block" if is_block else "inline"))
+    except Exception:  # the library has a dozen errors with no common parent
+        return None
+
+
+def _markup(element: Element) -> str:
+    """The library's own serialiser unescapes everything, a student's `\\text{<img>}` too."""
+    attributes = "".join(
+        f' {name}="{value}"'
+        for name, value in element.attrib.items()
+        if _ATTRIBUTES.fullmatch(name) and _MODEST.fullmatch(value)
+    )
+    text = html.escape(html.unescape(element.text or ""))
+    return f"<{element.tag}{attributes}>{text}{''.join(map(_markup, element))}</{element.tag}>"

@@ -1,0 +1,73 @@
+"""What is saved in a notebook's file and not in the gradebook: pictures, figures and outputs."""
+
+import functools
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from markupsafe import Markup
+
+from autograder.course.catalogue import Course
+from autograder.course.folders import Step
+from autograder.notebooks.outline import Outline
+from autograder.notebooks.reading import Cell, Unreadable, read_cells
+from autograder.notebooks.repair import Work, find_work
+from autograder.notebooks.template import Part, Template
+from autograder.reports import typesetting
+
+# Ends the stored text of an answer, so that the text changes when a picture does.
+_PICTURE_NOTE = re.compile(r"\n?\[Pasted image [0-9a-f]{8}\]")
+
+
+def saved_work(course: Course, lesson: str, notebook: str, step: Step, student: str = ".") -> Work:
+    """The cells of one of the lesson's notebooks. There are none if it cannot be read."""
+    path = course.folders.notebook(step, lesson, notebook, student)
+    if not path.is_file() or (status := path.stat()).st_size > course.settings.file_bytes:
+        return Work()
+    return _read(path, status.st_mtime_ns, course.outline(lesson).templates[notebook])
+
+
+@functools.lru_cache(maxsize=16)
+def _read(path: Path, _changed: int, template: Template) -> Work:
+    try:
+        return find_work(read_cells(path.read_bytes()), template)
+    except Unreadable:
+        return Work()
+
+
+def answer_cells(work: Work, part: Part) -> list[Cell]:
+    """The cells in which a part is answered."""
+    label = part.answer_cell or ""
+    return work.answers.get(label) or [p.cell for p in work.pieces if p.label == label][-1:]
+
+
+def is_code(outline: Outline, part: Part) -> bool:
+    """Whether a part is answered in a code cell."""
+    cell = outline.templates[part.notebook].cells.get(part.answer_cell or "")
+    return not cell or cell["cell_type"] == "code"
+
+
+def written_answer(course: Course, lesson: str, part: Part, student: str, text: str) -> Markup:
+    """The text that was graded, with its pictures or outputs from the student's file."""
+    in_code, words = is_code(course.outline(lesson), part), _PICTURE_NOTE.sub("", text)
+    if words == text and not in_code:
+        return typesetting.prose(text)
+    cells = answer_cells(saved_work(course, lesson, part.notebook, "submitted", student), part)
+    if cells and "\n\n".join(cell.source for cell in cells).split() == words.split():
+        return show_cells(cells)
+    return typesetting.code(words) if in_code else typesetting.prose(words)
+
+
+def show_cells(cells: Iterable[Cell]) -> Markup:
+    """Cells as a notebook shows them."""
+    return Markup().join(
+        typesetting.code(cell.source) + show_outputs([cell])
+        if cell.kind == "code"
+        else typesetting.prose(cell.source, cell.images)
+        for cell in cells
+    )
+
+
+def show_outputs(cells: Sequence[Cell]) -> Markup:
+    """What these cells showed when they were last run."""
+    return typesetting.outputs(output for cell in cells for output in getattr(cell, "outputs", ()))
