@@ -1,0 +1,220 @@
+"""All that the page can ask about a lesson and do to it, as plain data."""
+
+import functools
+import hashlib
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from autograder.course.catalogue import Course
+from autograder.course.settings import CONFIG_FILE
+from autograder.errors import UserError
+from autograder.gradebook.marking import change_marks
+from autograder.gradebook.marks import Answer, read_marks
+from autograder.gradebook.rubrics import ManualMark, Rubric, digest_of
+from autograder.gradebook.standings import standings
+from autograder.marking.ordering import alike_first
+from autograder.marking.schemes import Scheme, scheme_of
+from autograder.marking.showing import Showing, result_of
+from autograder.reports import saved, typesetting
+from autograder.reports.headings import headings, question
+
+Json = dict[str, Any]
+
+
+def graded_lessons(root: Path) -> list[str]:
+    """The lessons that there is work to mark in."""
+    folders = _course(root).folders
+    return [name for name in folders.lessons("source") if folders.students("autograded", name)]
+
+
+def _course(root: Path) -> Course:
+    if not (root / CONFIG_FILE).is_file():
+        raise UserError(
+            f"There is no {CONFIG_FILE} in {root}. Start Jupyter in your course's folder, or set "
+            "c.Marking.course to it in jupyter_server_config.py."
+        )
+    return Course(root)
+
+
+class Desk:
+    """One lesson. Marks are never held here, so several servers can share a gradebook."""
+
+    def __init__(self, root: Path, lesson: str) -> None:
+        self.course = _course(root)
+        self.lesson = self.course.require(lesson)
+        self.outline = self.course.outline(self.lesson)
+        if self.lesson not in graded_lessons(root):
+            raise UserError(f"Nothing has been graded in {lesson}. Run `autograder grade` first.")
+        self._showing = Showing(self.course, self.lesson)
+        self.readers: dict[str, Callable[..., Json]] = {
+            each.__name__: each
+            for each in (self.overview, self.pile, self.changes, self.work, self.notebooks)
+        }
+        self.writers: dict[str, Callable[..., Json]] = {
+            each.__name__: each for each in (self.mark, self.rubric, self.flag)
+        }
+
+    def overview(self) -> Json:
+        """The parts with their progress, and the submissions with their flags."""
+        rows = {row.student_id: row for row in standings(self.course, self.lesson)}
+        with read_marks(self.course, self.lesson) as marks:
+            handed_in = marks.submissions()
+        items = [item for row in rows.values() if row.score is not None for item in row.items]
+        parts = [
+            {
+                "name": name,
+                "title": headings(self.outline)[name],
+                "by_hand": part.by_hand,
+                "waiting": sum(item.awaits_marker for item in items if item.name == name),
+            }
+            for name, part in self.outline.parts.items()
+        ]
+        submissions = [
+            {"id": id_, "label": row.label, "flagged": flagged, "reasons": row.attention}
+            for id_, (student, flagged) in handed_in.items()
+            if (row := rows.get(student))
+        ]
+        return {"parts": parts, "submissions": submissions}
+
+    def pile(self, part: str = "", submission: str = "") -> Json:
+        """Everyone's answers to one part, with alike ones together; or all of one submission's."""
+        names = [part] if part else list(self.outline.parts)
+        with read_marks(self.course, self.lesson) as marks:
+            answers = marks.answers(names, [submission] if submission else None)
+            serial, rubrics = marks.serial(), marks.rubrics()
+        if submission:
+            grouped = [(each, each.part) for each in answers]
+        else:
+            grouped = self._grouped([each for each in answers if _is_readable(each)])
+        return {
+            "serial": serial,
+            "questions": {name: self._question(name, rubrics.get(name)) for name in names},
+            "answers": [self._state(each) | {"group": group} for each, group in grouped],
+        }
+
+    def changes(self, since: str, part: str = "", submission: str = "") -> Json:
+        """What markers have done to a pile since its serial number."""
+        names = [part] if part else list(self.outline.parts)
+        with read_marks(self.course, self.lesson) as marks:
+            changed = [submission] if submission else marks.changed_since(int(since))
+            return {
+                "serial": marks.serial(),
+                "rubrics": {n: _typeset(r) for n, r in marks.rubrics().items() if n in names},
+                "answers": list(map(self._state, marks.answers(names, changed) if changed else [])),
+            }
+
+    def work(self, part: str, submission: str) -> Json:
+        """One answer as HTML, with the output that it is about or the grader's diagnosis."""
+        with read_marks(self.course, self.lesson) as marks:
+            (answer,) = marks.answers([part], [submission])
+        caption, context = self._showing.context(answer)
+        result = result_of(answer)
+        said = [result.status.replace("_", " "), *result.mistakes] if result else []
+        return {
+            "answer": self._showing.answer(answer),
+            "is_placed": bool(answer.text),
+            "caption": caption,
+            "context": context,
+            "verdict": " · ".join(said),
+            "diagnosis": typesetting.diagnosis(result.message if result else ""),
+        }
+
+    def notebooks(self, submission: str) -> Json:
+        """A whole submission as HTML."""
+        with read_marks(self.course, self.lesson) as marks:
+            student, _ = marks.submissions([submission])[submission]
+        return {"notebooks": self._showing.notebooks(student)}
+
+    def mark(self, marker: str, part: str, seen: dict[str, str], old: Json, new: Json) -> Json:
+        """Change the mark of some identical answers."""
+        change = ManualMark.from_json(old), ManualMark.from_json(new)
+        first = self._schemes[part].rubric
+        with change_marks(self.course, self.lesson, marker) as marking:
+            marking.give(part, seen, *change, first)
+        return {}
+
+    def rubric(self, marker: str, part: str, rubric: Json) -> Json:
+        """Edit a rubric, and rescore what was marked with it."""
+        with change_marks(self.course, self.lesson, marker) as marking:
+            return _typeset(marking.revise(part, Rubric.from_json(rubric)))
+
+    def flag(self, marker: str, submission: str, flagged: bool) -> Json:
+        """Set or clear a submission's flag."""
+        with change_marks(self.course, self.lesson, marker) as marking:
+            marking.flag(submission, bool(flagged))
+        return {}
+
+    @functools.cached_property
+    def _schemes(self) -> dict[str, Scheme]:
+        sources = {
+            name: saved.saved_work(self.course, self.lesson, name, "source").pieces
+            for name in self.outline.templates
+        }
+        return {
+            name: scheme_of(part, [piece.cell for piece in sources[part.notebook]])
+            for name, part in self.outline.parts.items()
+        }
+
+    def _question(self, name: str, stored: Rubric | None) -> Json:
+        part, scheme = self.outline.parts[name], self._schemes[name]
+        return {
+            "title": headings(self.outline)[name],
+            "points": part.points,
+            "by_hand": part.by_hand,
+            "prompt": question(part),
+            "model": saved.show_cells(scheme.model),
+            "guidance": typesetting.prose("\n\n".join(scheme.guidance)),
+            "rubric": _typeset(stored or scheme.rubric),
+        }
+
+    def _state(self, answer: Answer) -> Json:
+        by_hand = self.outline.parts[answer.part].by_hand
+        return {
+            "submission": answer.submission,
+            "part": answer.part,
+            "digest": digest_of(answer.text),
+            "mark": asdict(answer.mark),
+            "marker": answer.marker,
+            "automatic": answer.automatic,
+            "extra_credit": answer.extra_credit,
+            "needs_marker": answer.automatic is None or answer.is_withdrawn,
+            "is_withdrawn": answer.is_withdrawn,
+            "is_blank": by_hand and answer.automatic == 0 and not answer.is_withdrawn,
+            "takes_comment": bool(answer.comment_id),
+        }
+
+    def _grouped(self, answers: list[Answer]) -> list[tuple[Answer, str]]:
+        """In order, each with a name that it shares only with answers that look the same."""
+        seen = [(each, *self._as_seen(each)) for each in answers]
+        places = alike_first(frozenset(text for _, text, _ in seen))
+        seen.sort(key=lambda x: (_verdict(x[0]), places[x[1]], x[2], x[0].submission))
+        return [(each, group) for each, _, group in seen]
+
+    def _as_seen(self, answer: Answer) -> tuple[str, str]:
+        part, result = self.outline.parts[answer.part], result_of(answer)
+        if answer.text and not part.by_hand:
+            text, rest = answer.text.strip(), result.message if result else ""
+        elif answer.text and not saved.is_code(self.outline, part):
+            text, rest = " ".join(answer.text.split()), ""
+        else:  # the same code can draw different figures
+            cells = self._showing.cells(answer)
+            text = "\n".join(cell.source for cell in cells)
+            rest = self._showing.answer(answer) or (answer.submission * (answer.automatic is None))
+        whole = f"{text}\0{rest}\0{answer.automatic}".encode(errors="replace")
+        return text, hashlib.sha256(whole).hexdigest()[:16]
+
+
+def _is_readable(answer: Answer) -> bool:
+    """A file that could not be graded is dealt with as a whole, among the flagged."""
+    return not answer.record or answer.record.report.status == "graded"
+
+
+def _verdict(answer: Answer) -> tuple[float, list[str]]:
+    result = result_of(answer)
+    return (result.score, result.mistakes) if result else (0, [])
+
+
+def _typeset(rubric: Rubric) -> Json:
+    return asdict(rubric) | {"html": [typesetting.shared_prose(c.text) for c in rubric.criteria]}

@@ -1,0 +1,124 @@
+"""The page's addresses. Every Jupyter server loads this, so the kit itself is imported late."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jupyter_server.auth.decorator import authorized
+from jupyter_server.base.handlers import APIHandler, FileFindHandler, JupyterHandler
+from jupyter_server.serverapp import ServerApp
+from jupyter_server.utils import url_path_join
+from tornado import template, web
+
+from autograder.errors import UserError
+
+if TYPE_CHECKING:
+    from autograder.marking.desk import Desk
+
+_HERE = Path(__file__).parent
+# Whatever might slip through typesetting could still neither run nor fetch anything.
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+)
+
+
+class _Desks:
+    """The course is read again whenever a page opens, since a server can run all term."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._open: dict[str, Desk] = {}
+
+    def lessons(self) -> list[str]:
+        from autograder.marking.desk import graded_lessons
+
+        return graded_lessons(self.root)
+
+    def get(self, lesson: str, afresh: bool = False) -> "Desk":
+        from autograder.marking.desk import Desk
+
+        if afresh or lesson not in self._open:
+            self._open[lesson] = Desk(self.root, lesson)
+        return self._open[lesson]
+
+
+class _Page(JupyterHandler):
+    auth_resource = "contents"  # whoever may write the server's files has the gradebook anyway
+
+    def initialize(self, desks: _Desks) -> None:
+        self.desks = desks
+
+    @property
+    def content_security_policy(self) -> str:
+        return _POLICY
+
+    @web.authenticated
+    @authorized
+    async def get(self, lesson: str | None) -> None:
+        lessons, problem = [], ""
+        try:
+            if lesson:
+                await asyncio.to_thread(self.desks.get, lesson, afresh=True)
+            else:
+                lessons = await asyncio.to_thread(self.desks.lessons)
+        except UserError as error:
+            self.set_status(404)
+            problem = str(error)
+        name = "page.html" if lesson and not problem else "lessons.html"
+        page = template.Loader(str(_HERE)).load(name)
+        values = {"lesson": lesson, "lessons": lessons, "problem": problem}
+        self.set_header("Cache-Control", "no-store")
+        self.finish(page.generate(base=self.base_url, xsrf=self.xsrf_token, **values))
+
+
+class _Api(APIHandler):
+    auth_resource = "contents"
+
+    def initialize(self, desks: _Desks) -> None:
+        self.desks = desks
+
+    @web.authenticated
+    @authorized
+    async def get(self, lesson: str, name: str) -> None:
+        keys = {"part", "submission", "since"} & set(self.request.query_arguments)
+        query = {key: self.get_query_argument(key, strip=False) for key in keys}
+        await self._reply(lesson, lambda desk: desk.readers[name](**query))
+
+    @web.authenticated
+    @authorized
+    async def post(self, lesson: str, name: str) -> None:
+        body, name_shown = self.get_json_body() or {}, self.current_user.name
+        # Jupyter makes up a name for whoever logs in with a token.
+        marker = "" if name_shown.startswith("Anonymous ") else name_shown
+        await self._reply(lesson, lambda desk: desk.writers[name](marker, **body))
+
+    async def _reply(self, lesson: str, ask: Callable[["Desk"], object]) -> None:
+        try:
+            reply = await asyncio.to_thread(lambda: ask(self.desks.get(lesson)))
+        except UserError as error:
+            self.set_status(409)
+            reply = {"message": str(error)}
+        except (KeyError, TypeError, ValueError) as error:
+            self.log.warning("The marking page's request failed.", exc_info=True)
+            raise web.HTTPError(400, "The request was not understood. Reload the page.") from error
+        self.set_header("Cache-Control", "no-store")
+        self.finish(json.dumps(reply))
+
+
+def _load_jupyter_server_extension(server: ServerApp) -> None:
+    desks = {"desks": _Desks(Path(server.config.Marking.get("course", server.root_dir)))}
+    routes = [
+        (
+            r"mark-static/(.*)",
+            FileFindHandler,
+            {"path": str(_HERE / "static"), "no_cache_paths": ["/"]},
+        ),
+        (r"mark/([^/]+)/(\w+)", _Api, desks),
+        (r"mark(?:/([^/]+))?/?", _Page, desks),
+    ]
+    server.web_app.add_handlers(
+        ".*$", [(url_path_join(server.base_url, path), *rest) for path, *rest in routes]
+    )

@@ -1,0 +1,113 @@
+"""A student's work as the page shows it: the answer, and what a marker needs beside it."""
+
+import itertools
+
+from markupsafe import Markup
+
+from autograder.course.catalogue import Course
+from autograder.course.folders import Step
+from autograder.gradebook.marks import Answer
+from autograder.grading.results import ExerciseResult
+from autograder.notebooks.reading import Cell
+from autograder.notebooks.repair import Work
+from autograder.notebooks.template import Part
+from autograder.reports import saved, typesetting
+
+
+def result_of(answer: Answer) -> ExerciseResult | None:
+    """What the grader found."""
+    results = answer.record.report.exercises if answer.record else []
+    return next((each for each in results if each.name == answer.part), None)
+
+
+class Showing:
+    """Reads one lesson's notebooks for the page."""
+
+    def __init__(self, course: Course, lesson: str) -> None:
+        self.course, self.lesson, self.outline = course, lesson, course.outline(lesson)
+
+    def answer(self, answer: Answer) -> Markup:
+        """The answer that was graded or, where there is none, whatever stands in its place."""
+        part, result = self.outline.parts[answer.part], result_of(answer)
+        if not answer.text:
+            return saved.show_cells(self.cells(answer))
+        if part.by_hand:
+            student = answer.student_id
+            return saved.written_answer(self.course, self.lesson, part, student, answer.text)
+        return typesetting.code(answer.text, result.line if result else None)
+
+    def cells(self, answer: Answer) -> list[Cell]:
+        """An answer's cells in the student's file. For a task, those that follow it."""
+        part = self.outline.parts[answer.part]
+        work = self._students(part.notebook, answer.student_id, is_ours=bool(answer.record))
+        if part.by_hand and not self._has_answer_cell(part):
+            graded = {p.grade_cell for p in self._parts_of(part.notebook) if p.by_hand}
+            rest = itertools.dropwhile(lambda piece: piece.label != part.grade_cell, work.pieces)
+            own = itertools.takewhile(lambda p: p.label not in graded - {part.grade_cell}, rest)
+            return [piece.cell for piece in own if piece.label != part.grade_cell]
+        if answer.record and not answer.text:
+            return [piece.cell for piece in work.unplaced] if part.by_hand else []
+        return saved.answer_cells(work, part)
+
+    def context(self, answer: Answer) -> tuple[str, Markup]:
+        """A caption and the outputs just above a question: the student's, or else the model's."""
+        part = self.outline.parts[answer.part]
+        labels = self._cells_above(part) if part.by_hand else []
+        own = self._students(part.notebook, answer.student_id, is_ours=bool(answer.record))
+        for step in ("solutions", "source"):
+            if model := _nearest_outputs(self._work(part.notebook, step), labels):
+                theirs = _nearest_outputs(own, list(model))
+                # A figure that failed, or was never drawn, is of no use in reading the answer.
+                if theirs.keys() == model.keys() and _has_picture(theirs) >= _has_picture(model):
+                    return "Their output", _in_order(theirs)
+                return f"Output in {step}/, as theirs was not saved", _in_order(model)
+        return "Their output", _in_order(_nearest_outputs(own, labels))
+
+    def notebooks(self, student: str) -> Markup:
+        """All that the student handed in."""
+        return Markup().join(
+            Markup("<h2>{}</h2>").format(name)
+            + saved.show_cells(piece.cell for piece in self._students(name, student).pieces)
+            for name in self.outline.templates
+        )
+
+    def _students(self, notebook: str, student: str, is_ours: bool = True) -> Work:
+        """Our copy in autograded/ has no outputs, while stock nbgrader's has fresh ones."""
+        ran = None if is_ours else self._work(notebook, "autograded", student)
+        return ran if ran and ran.pieces else self._work(notebook, "submitted", student)
+
+    def _work(self, notebook: str, step: Step, student: str = ".") -> Work:
+        return saved.saved_work(self.course, self.lesson, notebook, step, student)
+
+    def _parts_of(self, notebook: str) -> list[Part]:
+        return [part for part in self.outline.parts.values() if part.notebook == notebook]
+
+    def _has_answer_cell(self, part: Part) -> bool:
+        cell = self.outline.templates[part.notebook].cells.get(part.answer_cell or "")
+        return bool(cell and cell["metadata"].get("nbgrader", {}).get("solution"))
+
+    def _cells_above(self, part: Part) -> list[str]:
+        """Nearest first, back to the last written question, and without the tests."""
+        labels = list(self.outline.templates[part.notebook].cells)
+        parts = self._parts_of(part.notebook)
+        prose = {p.grade_cell for p in parts if p.by_hand and not saved.is_code(self.outline, p)}
+        tests = {p.grade_cell for p in parts if not p.by_hand}
+        above = reversed(labels[: labels.index(part.grade_cell)])
+        return [x for x in itertools.takewhile(lambda x: x not in prose, above) if x not in tests]
+
+
+def _nearest_outputs(work: Work, labels: list[str]) -> dict[str, Markup]:
+    """The first output among these cells, and if that is only text, the next if it is a figure."""
+    cells = {piece.label: piece.cell for piece in work.pieces}
+    shown = ((label, saved.show_outputs([cells[label]])) for label in labels if label in cells)
+    found = list(itertools.islice(((label, each) for label, each in shown if each), 2))
+    wants_both = _has_picture(dict(found[1:])) and not _has_picture(dict(found[:1]))
+    return dict(found if wants_both else found[:1])
+
+
+def _has_picture(outputs: dict[str, Markup]) -> bool:
+    return any("<img" in each for each in outputs.values())
+
+
+def _in_order(outputs: dict[str, Markup]) -> Markup:
+    return Markup().join(reversed(outputs.values()))

@@ -1,0 +1,67 @@
+// Talks to the server. Changes go out one at a time, in order, and are kept until they arrive.
+
+const { api, xsrf } = document.body.dataset;
+const RETRY_MS = 1500;
+
+/** The server understood, and said no. Asking again would not help. */
+export class Refusal extends Error {}
+
+async function request(path, options) {
+  const headers = { "X-XSRFToken": xsrf, "Content-Type": "application/json" };
+  const response = await fetch(api + path, { headers, ...options }).catch(() => {
+    throw new Error("The server is not answering. Start it again, and keep this page open.");
+  });
+  if (response.ok) return response.json();
+  if ([400, 409].includes(response.status)) throw new Refusal((await response.json()).message);
+  if (response.status === 403) throw new Error("Log in again in another tab, and keep this one open.");
+  throw new Error(`The server failed (${response.status}). Its log says why.`);
+}
+
+export const get = (name, query = {}) => request(`${name}?${new URLSearchParams(query)}`);
+export const post = (name, body) => request(name, { method: "POST", body: JSON.stringify(body) });
+
+/** Changes of marks, each `{answers, old, mark}`, on their way to the gradebook. */
+export class Outbox {
+  waiting = [];
+  added = 0;
+  sent = Promise.resolve();
+
+  constructor(onStatus, onRefusal) {
+    Object.assign(this, { onStatus, onRefusal });
+    addEventListener("beforeunload", (event) => this.waiting.length && event.preventDefault());
+  }
+
+  add(change) {
+    this.added += 1;
+    const last = this.waiting.at(-1);
+    // The first in line is already on its way.
+    if (this.waiting.length > 1 && last.answers === change.answers) last.mark = change.mark;
+    else if (this.waiting.push({ ...change }) === 1) this.sent = this.#sendAll();
+  }
+
+  async #sendAll() {
+    this.onStatus("Saving…");
+    while (this.waiting.length) {
+      const { answers, old, mark } = this.waiting[0];
+      const seen = Object.fromEntries(answers.map((each) => [each.submission, each.digest]));
+      try {
+        await post("mark", { part: answers[0].part, seen, old, new: mark });
+        this.waiting.shift();
+      } catch (error) {
+        await this.#failed(error, answers[0]);
+      }
+    }
+    this.onStatus("Saved");
+  }
+
+  async #failed(error, answer) {
+    if (error instanceof Refusal) {
+      const lost = this.waiting.filter((change) => change.answers.includes(answer));
+      this.waiting = this.waiting.filter((change) => !lost.includes(change));
+      this.onRefusal({ ...lost.at(-1), old: lost[0].old }, error.message);
+    } else {
+      this.onStatus(`Changes not saved: ${this.waiting.length}. ${error.message}`, true);
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  }
+}
