@@ -1,0 +1,140 @@
+"""Gathers alike papers into groups, and puts the evidence into words."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from autograder.similarity.matching import Comparison, Link, Overlap
+from autograder.similarity.papers import ELSEWHERE, Paper, Passage
+
+PUBLISHED = "the published solutions"
+
+_MOST_REASONS = 6
+_LONGEST_QUOTE = 90
+_WHAT = {"code": "code is", "names": "names are", "comments": "comments are", "prose": "wording is"}
+
+Run = tuple[str, bool]  # some text, and whether both sides have it
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A paper and who handed it in: one student, or the members of a group submission."""
+
+    students: list[str]
+    paper: Paper
+    group: str = ""
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Two papers side by side."""
+
+    sides: tuple[list[str], list[str]]  # the second has no students if it is the solutions
+    reasons: list[str]
+    places: dict[str, tuple[list[Run], list[Run]]]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Students whose work is too alike, or one whose work is too like the published solutions."""
+
+    students: list[str]
+    pairings: list[Pairing]  # the strongest that join them all
+
+    @property
+    def evidence(self) -> list[str]:
+        """Every reason, with the two whom it is about."""
+        return [
+            f"{' and '.join(' + '.join(side) or PUBLISHED for side in pairing.sides)}: {reason}"
+            for pairing in self.pairings
+            for reason in pairing.reasons
+        ]
+
+
+def find(entries: Sequence[Entry], published: Paper) -> list[Finding]:
+    """The groups of classmates, and then those like the solutions; each strongest first."""
+    if not entries:
+        return []
+    comparison = Comparison([entry.paper for entry in entries], published)
+    joined, links, alone = DisjointSet(range(len(entries))), [], []
+    for link in comparison.links():
+        first = entries[link.first]
+        if link.second is None:
+            pairing = _pairing(comparison, link, first, Entry([], published))
+            alone += [Finding([student], [pairing]) for student in first.students]
+            continue
+        second = entries[link.second]
+        is_team = first.group and first.group == second.group
+        if not is_team and joined.merge(link.first, link.second):
+            links.append((link.first, _pairing(comparison, link, first, second)))
+    groups: defaultdict[int, list[Pairing]] = defaultdict(list)
+    for member, pairing in links:
+        groups[joined[member]].append(pairing)
+    return [
+        Finding(sorted(s for each in joined.subset(root) for s in entries[each].students), pairings)
+        for root, pairings in groups.items()
+    ] + alone
+
+
+def _pairing(comparison: Comparison, link: Link, first: Entry, second: Entry) -> Pairing:
+    overlaps = comparison.overlaps(link.first, link.second)
+    places = {}
+    for place in dict.fromkeys(overlap.strand[0] for overlap in overlaps):
+        shared = {text for each in overlaps if each.strand[0] == place for text in each.fragments}
+        places[place] = (_marked(first.paper, place, shared), _marked(second.paper, place, shared))
+    weighty = [each for each in overlaps if each.evidence >= overlaps[0].evidence / 10]
+    reasons = [_reason(each, first.paper, bool(second.students)) for each in weighty]
+    if first.paper.passages == second.paper.passages:
+        reasons.insert(0, "Apart from supplied text, the two are identical.")
+    return Pairing((first.students, second.students), reasons[:_MOST_REASONS], places)
+
+
+def _reason(overlap: Overlap, paper: Paper, is_classmate: bool) -> str:
+    place, kind = overlap.strand
+    where = "Outside the answers" if place == ELSEWHERE else f"In {place}"
+    aside = ", names aside" if kind == "code" else ""
+    others = overlap.holders - (2 if is_classmate else 1)
+    rarity = f"A typical shared piece is in the work of {others} other{'s' * (others > 1)}."
+    rarity = rarity if others else "Most of what counts is in nobody else's work."
+    alike = f"{_WHAT[kind]} {overlap.likeness:.0%} the same{aside}"
+    return f"{where}, the {alike}, as in “{_quote(overlap, paper)}”. {rarity}"
+
+
+def _quote(overlap: Overlap, paper: Paper) -> str:
+    """The longest shared passage; for code, its whole line."""
+    place, kind = overlap.strand
+    runs = _marked(paper, place, set(overlap.fragments))
+    longest = max(range(len(runs)), key=lambda index: len(runs[index][0]) * runs[index][1])
+    texts = [text for text, _ in runs]
+    quote = texts[longest]
+    if kind in ("code", "names"):
+        before, after = "".join(texts[:longest]), "".join(texts[longest + 1 :])
+        quote = before.rpartition("\n")[2] + quote + after.partition("\n")[0]
+    quote = " ".join(quote.split())
+    return quote if len(quote) <= _LONGEST_QUOTE else f"{quote[:_LONGEST_QUOTE].rstrip()}…"
+
+
+def _marked(paper: Paper, place: str, shared: set[str]) -> list[Run]:
+    """What was written in one place. Of the other cells, only those with something in common."""
+    runs: list[Run] = []
+    for passage in (passage for passage in paper.passages if passage.place == place):
+        own = list(_runs(passage, shared))
+        if place != ELSEWHERE or len(own) > 1:
+            runs += [("\n\n", False), *own]
+    return runs[1:]
+
+
+def _runs(passage: Passage, shared: set[str]) -> Iterator[Run]:
+    spans: list[list[int]] = []
+    for start, end in sorted((f.start, f.end) for f in passage.fragments() if f.text in shared):
+        if spans and start <= spans[-1][1] + 1:
+            spans[-1][1] = max(spans[-1][1], end)
+        else:
+            spans.append([start, end])
+    done = 0
+    for start, end in spans:
+        yield from ((passage.text[done:start], False), (passage.text[start:end], True))
+        done = end
+    yield passage.text[done:], False

@@ -1,0 +1,50 @@
+"""`autograder similar`: from submitted/ to a page of work that is too alike."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder import files
+from autograder.course.catalogue import Course
+from autograder.errors import UserError
+from autograder.gradebook.standings import standings
+from autograder.notebooks.reading import Unreadable
+from autograder.similarity.findings import Entry, Finding, find
+from autograder.similarity.page import similar_page
+from autograder.similarity.papers import Reader
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What was found in one lesson."""
+
+    findings: list[Finding]
+    labels: dict[str, str]  # of each student who was compared
+    left_out: list[str]  # the others, with the reason
+    page: Path
+
+
+def survey(course: Course, lesson: str) -> Survey:
+    """Compare everyone's work, and write the page. No student's code is run."""
+    students = course.folders.students("submitted", lesson)
+    if not students:
+        raise UserError(f"No work for {lesson} has come in. Run `autograder grade {lesson}` first.")
+    rows = {row.student_id: row for row in standings(course, lesson)}
+    reader = Reader(course, lesson)
+    entries: dict[object, Entry] = {}
+    labels, left_out = {}, []
+    for student in students:
+        row = rows.get(student)
+        label, group = (row.label, "") if row else (student, "")
+        try:
+            paper = reader.read(course.folders.of("submitted", lesson, student))
+        except Unreadable as error:
+            left_out.append(f"{label}: {error}")
+            continue
+        labels[student] = label
+        # A group's one submission is one paper, or its members would make its words look common.
+        key = (group, *paper.passages) if group else student
+        entries.setdefault(key, Entry([], paper, group)).students.append(student)
+    findings = find([each for each in entries.values() if each.paper.strands], reader.published())
+    page = course.root / "reports" / f"{lesson}-similar.html"
+    files.write(page, similar_page(lesson, findings, labels, left_out))
+    return Survey(findings, labels, left_out, page)

@@ -1,0 +1,1 @@
+"""Measures `autograder similar` on simulated classes. Run `python -m benchmarks.copying`."""

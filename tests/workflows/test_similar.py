@@ -1,0 +1,122 @@
+"""`autograder similar`, on simulated classes. benchmarks/copying measures it on more of them."""
+
+import json
+import random
+
+import pytest
+from support import in_process, text
+
+from autograder import files
+from autograder.errors import UserError
+from autograder.workflows.similar import survey
+from benchmarks.copying import students as simulated
+from benchmarks.copying.students import EXERCISES, LESSON, PLOTS, QUESTIONS, hand_in, judged
+
+ODD = {
+    "ridge_loss": "# my flatmate swears that halving keeps the gradient tidy later on\n"
+    "return abs(y - X.dot(w)).__pow__(2).sum() / 2 + lam * max(w[1:] ** 2, default=0)",
+    "scratch0": "# sanity probe with the biscuit numbers from tuesday\n"
+    "biscuits = np.tile(np.linspace(-3.7, 11.2, 17), (2, 1)).T.cumsum(axis=0)\n"
+    "print('crumbs', np.ptp(ridge_path(biscuits, biscuits[:, 1] % 5, [0.37, 41]), axis=0))",
+}
+
+
+@pytest.fixture(scope="module")
+def model(course):
+    return simulated.model_work(course)
+
+
+def honest(model, size, seed=0):
+    return simulated.simulate(model, size, [], seed)[0]
+
+
+def talkative(model, seed=50):
+    works, planted = simulated.simulate(model, 10, PLOTS[:1], seed)
+    return works[min(planted["verbatim"])]
+
+
+def reported(course, works):
+    hand_in(course, works)
+    return [finding.students for finding in survey(course, LESSON).findings]
+
+
+def test_planted_groups_are_found_and_no_honest_student_is_named(new_course, model):
+    works, planted = simulated.simulate(model, 100, PLOTS, seed=1)
+    missed, wronged = judged(reported(new_course, works), planted)
+    assert set(missed) <= {"code only"} and not wronged
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 8, 40])
+def test_the_same_usual_code_mistakes_and_giving_up_name_nobody(new_course, model, size):
+    """Each student has the model's code, or else every one of the commonest mistakes."""
+    mistaken = {name: simulated.PHRASES["code"][name][0] for name in EXERCISES}
+    mistaken = {
+        name: simulated.expand(code, random.Random(0)).replace("<", "").replace(">", "")
+        for name, code in mistaken.items()
+    }
+    works = honest(model, size, seed=size)
+    for number, work in enumerate(works.values()):
+        work.update({name: (mistaken if number % 4 < 2 else model)[name] for name in EXERCISES})
+        if number < 2:
+            work.update(dict.fromkeys(QUESTIONS, "I do not know how to answer this one, at all."))
+    assert reported(new_course, works) == []
+
+
+def test_a_copy_is_found_in_a_class_of_two(new_course, model):
+    work = talkative(model)
+    copy = simulated.reworded(simulated.renamed(work, random.Random(0)), random.Random(0))
+    assert reported(new_course, {"ann": work, "bo": copy}) == [["ann", "bo"]]
+
+
+def test_an_odd_mistake_comment_and_scratch_cell_are_enough(new_course, model):
+    works = honest(model, 60)
+    for student in (pair := list(works)[:2]):
+        works[student] |= ODD
+    assert reported(new_course, works) == [pair]
+
+
+def test_the_published_solutions_are_seen_however_many_take_them(new_course, model):
+    takers = {f"taker{number}": model for number in range(6)}
+    assert reported(new_course, honest(model, 3) | takers) == [[name] for name in takers]
+
+
+def test_supplied_text_counts_for_nothing_even_if_pasted_or_since_reworded(new_course, model):
+    hand_in(new_course, works := honest(model, 8))
+    supplied = new_course.outline(LESSON).templates[LESSON].sources.values()
+    old_wording = " ".join(talkative(model, 5)[name] for name in QUESTIONS)
+    for student in list(works)[:2]:
+        path = new_course.folders.notebook("submitted", LESSON, student=student)
+        notebook = json.loads(path.read_bytes())
+        notebook["cells"][0]["source"] = old_wording
+        for cell in (cell for cell in notebook["cells"] if cell["id"] == "ridge_loss"):
+            cell["source"] = cell["source"].replace('"""', f'"""{old_wording[::-1]}', 1)
+        notebook["cells"].append(text("\n\n".join(["To remember:", *supplied])))
+        path.write_text(json.dumps(notebook))
+    assert survey(new_course, LESSON).findings == []
+
+
+def test_the_command_and_its_page(new_course, model):
+    work = talkative(model)
+    work["q_trade"] += " <script>alert('bold words that stay text')</script>"
+    hand_in(new_course, honest(model, 5) | {"ann": work, "bo": work, "cy": model})
+    folders = new_course.folders
+    files.write(folders.notebook("submitted", LESSON, student="dee"), "%PDF")
+    # As from Colab: another name, and no ids.
+    path = folders.notebook("submitted", LESSON, student="bo")
+    cells = [cell | {"id": "", "metadata": {}} for cell in json.loads(path.read_bytes())["cells"]]
+    path.rename(path.with_name("Copy of ridge.ipynb")).write_text(json.dumps({"cells": cells}))
+
+    done = in_process("similar", LESSON, "--json", cwd=new_course.root)
+    lines = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [line["students"] for line in lines] == [["ann", "bo"], ["cy"]]
+    assert "100% the same" in lines[0]["evidence"][1] and "published" in lines[1]["evidence"][0]
+    assert "dee: The file is a PDF" in done.stderr
+    page = (new_course.root / "reports" / f"{LESSON}-similar.html").read_text("utf-8")
+    assert "A person must judge" in page and "<mark>" in page
+    assert "<script" not in page and "&lt;" in page and "simulated" not in page
+    assert "1. ann · bo" in in_process("similar", LESSON, cwd=new_course.root).stdout
+
+
+def test_before_any_work_has_come_in(course):
+    with pytest.raises(UserError, match="autograder grade"):
+        survey(course, LESSON)
