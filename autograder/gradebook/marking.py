@@ -65,7 +65,7 @@ class Marking:
         """Replace the rubric of the same revision, and rescore the answers marked with it."""
         stored = self.marks.rubrics().get(part)
         if rubric.revision != (stored.revision if stored else 0):
-            raise Overtaken("Another marker has changed this rubric since it was shown.")
+            raise Overtaken("Another marker has just changed this rubric. Cancel, and edit theirs.")
         answers = [each for each in self.marks.answers([part]) if each.mark.ticks is not None]
         revised = replace(rubric, revision=rubric.revision + 1)
         self._store(part, revised)

@@ -112,9 +112,11 @@ class Desk:
         caption, context = self._showing.context(answer)
         result = result_of(answer)
         said = [result.status.replace("_", " "), *result.mistakes] if result else []
+        shown, asked = self._showing.answer(answer), self.outline.parts[part]
+        is_missing = answer.record and not answer.text and not saved.is_task(self.outline, asked)
         return {
-            "answer": self._showing.answer(answer),
-            "is_placed": bool(answer.text),
+            "answer": shown,
+            "is_unplaced": bool(is_missing and shown),
             "caption": caption,
             "context": context,
             "verdict": " · ".join(said),
@@ -163,7 +165,7 @@ class Desk:
             "title": headings(self.outline)[name],
             "points": part.points,
             "by_hand": part.by_hand,
-            "prompt": question(part),
+            "prompt": question(self.course, self.lesson, part),
             "model": saved.show_cells(scheme.model),
             "guidance": typesetting.prose("\n\n".join(scheme.guidance)),
             "rubric": _typeset(stored or scheme.rubric),

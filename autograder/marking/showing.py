@@ -40,7 +40,7 @@ class Showing:
         """An answer's cells in the student's file. For a task, those that follow it."""
         part = self.outline.parts[answer.part]
         work = self._students(part.notebook, answer.student_id, is_ours=bool(answer.record))
-        if part.by_hand and not self._has_answer_cell(part):
+        if saved.is_task(self.outline, part):
             graded = {p.grade_cell for p in self._parts_of(part.notebook) if p.by_hand}
             rest = itertools.dropwhile(lambda piece: piece.label != part.grade_cell, work.pieces)
             own = itertools.takewhile(lambda p: p.label not in graded - {part.grade_cell}, rest)
@@ -81,10 +81,6 @@ class Showing:
 
     def _parts_of(self, notebook: str) -> list[Part]:
         return [part for part in self.outline.parts.values() if part.notebook == notebook]
-
-    def _has_answer_cell(self, part: Part) -> bool:
-        cell = self.outline.templates[part.notebook].cells.get(part.answer_cell or "")
-        return bool(cell and cell["metadata"].get("nbgrader", {}).get("solution"))
 
     def _cells_above(self, part: Part) -> list[str]:
         """Nearest first, back to the last written question, and without the tests."""

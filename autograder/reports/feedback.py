@@ -11,7 +11,7 @@ from autograder.gradebook.rubrics import Criterion
 from autograder.grading.results import ExerciseResult
 from autograder.notebooks.template import Part
 from autograder.reports import saved, typesetting
-from autograder.reports.headings import headings, question
+from autograder.reports.headings import has_title, headings, question
 from autograder.reports.pages import render
 
 
@@ -55,7 +55,7 @@ def _section(course: Course, lesson: str, row: Standing, item: Item, ticked: Tic
         part,
         headings(outline)[item.name],
         _outcome(item, part, result),
-        question(part),
+        question(course, lesson, part) if part.by_hand or has_title(part) else Markup(),
         work,
         typesetting.diagnosis(result.message if result else ""),
         _criteria(ticked, row.student_id, item.name),

@@ -1,14 +1,18 @@
-"""What people call the parts of a lesson: "Question 1", where the gradebook says `q_limits`."""
+"""What a lesson's parts ask, and what people call them: "Question 1", not `q_limits`."""
 
+import base64
 import functools
+import mimetypes
 import re
 from collections import Counter
 
 from markupsafe import Markup
 
+from autograder.course.catalogue import Course
 from autograder.notebooks.outline import Outline
 from autograder.notebooks.template import Part
-from autograder.reports.typesetting import shared_prose
+from autograder.reports import typesetting
+from autograder.reports.saved import saved_work
 
 _TITLE = r"(?P<title>(?:Question|Exercise|Problem|Task|Part) (?:\d+(?:\.\d+)*[a-z]?|[A-Z]))\b"
 _OPENING = re.compile(rf"[\s#*_-]*{_TITLE}")
@@ -28,14 +32,32 @@ def headings(outline: Outline) -> dict[str, str]:
     return found
 
 
-def question(part: Part) -> Markup:
-    """What a part asks, typeset, without the title that its heading has."""
-    return _question(part.prompt)
+def has_title(part: Part) -> bool:
+    """Whether a part's prompt is a titled question, and not just the text above it."""
+    return bool(_OPENING.match(part.prompt))
 
 
 @functools.lru_cache(maxsize=256)
-def _question(prompt: str) -> Markup:
-    return shared_prose(_ONLY_A_TITLE.sub("", _LAYOUT.sub("", prompt)).strip())
+def question(course: Course, lesson: str, part: Part) -> Markup:
+    """What a part asks, typeset with its pictures, and without the title that its heading has."""
+    text = _ONLY_A_TITLE.sub("", _LAYOUT.sub("", part.prompt)).strip()
+    return typesetting.prose(text, _pictures(course, lesson, part))
+
+
+def _pictures(course: Course, lesson: str, part: Part) -> typesetting.Images:
+    if not (names := typesetting.picture_names(part.prompt)):
+        return {}
+    pieces = saved_work(course, lesson, part.notebook, "source").pieces
+    asking = [piece.cell for piece in pieces if typesetting.picture_names(piece.cell.source) == names]
+    asking.sort(key=lambda cell: cell.source == part.prompt)  # every paste is called image.png
+    found = {name: image for cell in asking for name, image in cell.images.items()}
+    folder = course.folders.of("source", lesson)
+    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*.*")}
+    for name in names:
+        path, (kind, _) = files.get(name.removeprefix("./")), mimetypes.guess_type(name)
+        if path and kind and kind.startswith("image/"):
+            found.setdefault(name, (kind, base64.b64encode(path.read_bytes()).decode()))
+    return {name: found[name] for name in names if name in found}
 
 
 def _titles(parts: list[Part]) -> dict[str, str]:
@@ -44,13 +66,14 @@ def _titles(parts: list[Part]) -> dict[str, str]:
         counts[part.by_hand] += 1
         name = part.name.rpartition("/")[2]
         if opening := _OPENING.match(part.prompt):
-            titles[part.name] = opening["title"]
+            titles[part] = opening["title"]
         elif part.by_hand:
-            titles[part.name] = f"Question {counts[True]}"
+            titles[part] = f"Question {counts[True]}"
         else:  # nbgrader makes up an id where the author gives none
-            titles[part.name] = f"Test {counts[False]}" if name.startswith("cell-") else name
-    used = Counter(titles.values())
-    return {
-        name: title if used[title] == 1 else f"{title} ({name.rpartition('/')[2]})"
-        for name, title in titles.items()
-    }
+            titles[part] = f"Test {counts[False]}" if name.startswith("cell-") else name
+    used, seen = Counter(titles.values()), Counter[str]()
+    distinct = {}
+    for part, title in titles.items():
+        seen[title] += 1
+        distinct[part.name] = f"{title} ({seen[title]} of {used[title]})" if used[title] > 1 else title
+    return distinct

@@ -47,6 +47,12 @@ def is_code(outline: Outline, part: Part) -> bool:
     return not cell or cell["cell_type"] == "code"
 
 
+def is_task(outline: Outline, part: Part) -> bool:
+    """Whether a part is one of nbgrader's tasks, which have no answer cell of their own."""
+    cell = outline.templates[part.notebook].cells[part.grade_cell]
+    return bool(cell["metadata"].get("nbgrader", {}).get("task"))
+
+
 def written_answer(course: Course, lesson: str, part: Part, student: str, text: str) -> Markup:
     """The text that was graded, with its pictures or outputs from the student's file."""
     in_code, words = is_code(course.outline(lesson), part), _PICTURE_NOTE.sub("", text)

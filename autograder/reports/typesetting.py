@@ -47,10 +47,8 @@ def prose(markdown: str, images: Images | None = None) -> Markup:
         return f"{_SLOT}{len(lifted) - 1}{_SLOT}"
 
     def picture(match: re.Match[str]) -> str:
-        link = (match["link"] or match["source"]).strip()
-        name = unquote(link.removeprefix("attachment:"))
-        unused.pop(name, None)
-        found = (images or {}).get(name) or _embedded(link)
+        unused.pop(name := _name(match), None)
+        found = (images or {}).get(name) or _embedded(name)
         return lift(_image(*found)) if found else match[0][:600]
 
     text = _PICTURE.sub(picture, markdown.replace(_SLOT, ""))
@@ -63,9 +61,18 @@ def prose(markdown: str, images: Images | None = None) -> Markup:
     return Markup(page.replace(_SLOT, "") + "".join(_image(*each) for each in unused.values()))
 
 
+def picture_names(markdown: str) -> list[str]:
+    """The attachments and files that some Markdown shows."""
+    return [_name(match) for match in _PICTURE.finditer(markdown)]
+
+
+def _name(picture: re.Match[str]) -> str:
+    return unquote((picture["link"] or picture["source"]).strip().removeprefix("attachment:"))
+
+
 @functools.lru_cache(maxsize=1024)
 def shared_prose(markdown: str) -> Markup:
-    """`prose` for what a whole class is shown: questions, rubric items and comments."""
+    """`prose` for what a whole class is shown: rubric items and comments."""
     return prose(markdown)
 
 

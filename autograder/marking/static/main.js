@@ -3,16 +3,16 @@
 import * as dialogs from "./dialogs.js";
 import { $, counted, points } from "./dom.js";
 import { editRubric, wireComment, wireFreeMark } from "./fields.js";
-import { isWaiting, keyOf } from "./pile.js";
+import { isMarked, isWaiting, keyOf } from "./pile.js";
 import { say } from "./screen.js";
 import { get, post } from "./server.js";
 import { Session } from "./session.js";
 
 const POLL_MS = 2000;
 const KEYS = {
-  Enter: "done", ArrowRight: "next", ArrowLeft: "previous", z: "undo", m: "free", c: "comment",
-  a: "add", e: "edit", l: "list", "[": "earlierPart", "]": "laterPart", s: "submission",
-  w: "notebooks", f: "flag", r: "students", n: "names", "?": "help",
+  Enter: "done", ".": "again", ArrowRight: "next", ArrowLeft: "previous", z: "undo", m: "free",
+  c: "comment", a: "add", e: "edit", l: "list", "[": "earlierPart", "]": "laterPart",
+  s: "submission", w: "notebooks", f: "flag", r: "students", n: "names", "?": "help",
 };
 
 let pending = Promise.resolve();
@@ -21,8 +21,10 @@ let isInterrupted = false;
 /** Actions run in turn, so a key never lands on an answer that is still on its way. */
 function act(name, ...values) {
   const isRefusal = name === "refused";
-  if (isRefusal) isInterrupted = true;
-  else if (isInterrupted || !$("editor").hidden) return;
+  if (isRefusal) {
+    isInterrupted = true;
+    if ($("editor").hidden) document.activeElement.blur();
+  } else if (isInterrupted || !$("editor").hidden) return;
   pending = pending
     .then(() => (isRefusal || !isInterrupted) && actions[name](...values))
     .catch((error) => {
@@ -72,6 +74,7 @@ const actions = {
     const { pile, current } = session;
     const isTaken = current.some((each) => each.newer);
     if (question().by_hand && isWaiting(current[0]) && !isTaken) session.change({ ticks: [] });
+    if (isMarked(current[0]) && !isTaken) session.lastGiven = { ...current[0] };
     const given = `${points(pile.score(current[0]))} / ${question().points}`;
     say(isTaken ? "" : `Last: ${given}${current.length > 1 ? ` for ${current.length} answers` : ""}`);
     const inTurn = pile.title || pile.scope.submission || !session.wasWaiting;
@@ -81,6 +84,13 @@ const actions = {
     if (!next) return finish();
     await session.show(next);
     session.cameFrom = current[0];
+  },
+
+  async again() {
+    const { lastGiven, current } = session;
+    if (lastGiven?.part !== current[0].part) return say("Mark one answer to this question first.");
+    session.change(lastGiven.mark);
+    await actions.done();
   },
 
   async next() {

@@ -2,6 +2,7 @@
 
 import { $, button, counted, current, element, key, points, setHtml } from "./dom.js";
 import { isMarked, isWaiting, keyOf } from "./pile.js";
+import { greyRepeats } from "./repeats.js";
 
 export function say(text) {
   $("said").textContent = text;
@@ -20,12 +21,17 @@ export function drawWork(session, work) {
   for (const id of ["prompt", "model", "guidance"]) setHtml($(id), question[id]);
   for (const id of ["answer", "context", "diagnosis"]) setHtml($(id), work[id]);
   $("caption").textContent = work.caption;
-  $("verdict").textContent = `The grader gave ${points(answer.automatic)}. ${work.verdict}`;
+  $("verdict").textContent = answer.automatic === null
+    ? "The grader gave no mark." : `The grader gave ${points(answer.automatic)}${work.verdict && ": "}${work.verdict}`;
   $("figure").hidden = !work.context;
   $("model-box").hidden = !question.model;
   $("grader").hidden = question.by_hand;
   $("answer").scrollTop = 0;
-  $("answer").dataset.key = keyOf(answer);
+  const { key: shown, part } = $("answer").dataset;
+  const follows = question.by_hand && part === answer.part && shown !== keyOf(answer);
+  $("greyed").hidden = !greyRepeats($("answer"), follows);
+  $("unplaced").hidden = !work.is_unplaced;
+  Object.assign($("answer").dataset, { key: keyOf(answer), part: answer.part });
 }
 
 export function draw(session, act) {
