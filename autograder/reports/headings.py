@@ -48,7 +48,9 @@ def _pictures(course: Course, lesson: str, part: Part) -> typesetting.Images:
     if not (names := typesetting.picture_names(part.prompt)):
         return {}
     pieces = saved_work(course, lesson, part.notebook, "source").pieces
-    asking = [piece.cell for piece in pieces if typesetting.picture_names(piece.cell.source) == names]
+    asking = [
+        piece.cell for piece in pieces if typesetting.picture_names(piece.cell.source) == names
+    ]
     asking.sort(key=lambda cell: cell.source == part.prompt)  # every paste is called image.png
     found = {name: image for cell in asking for name, image in cell.images.items()}
     folder = course.folders.of("source", lesson)
@@ -75,5 +77,7 @@ def _titles(parts: list[Part]) -> dict[str, str]:
     distinct = {}
     for part, title in titles.items():
         seen[title] += 1
-        distinct[part.name] = f"{title} ({seen[title]} of {used[title]})" if used[title] > 1 else title
+        distinct[part.name] = (
+            f"{title} ({seen[title]} of {used[title]})" if used[title] > 1 else title
+        )
     return distinct

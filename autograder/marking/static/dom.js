@@ -42,7 +42,6 @@ export function dialog(fill) {
       resolve(value);
     };
     box.oncancel = () => close();
-    box.onclick = (event) => event.target === box && box.firstChild.tagName === "IMG" && close();
     box.onkeydown = null;
     box.replaceChildren(...fill(close));
     box.showModal();

@@ -127,7 +127,9 @@ export function editRubric(pile, part, startsAnItem, save) {
   return new Promise((resolve) => {
     const close = () => resolve(show(false));
     $("cancel").onclick = close;
-    form.onkeydown = (event) => event.key === "Escape" && close();
+    form.onkeydown = (event) => {
+      if (event.key === "Escape") close();
+    };
     form.onsubmit = async (event) => {
       event.preventDefault();
       const known = new Set(rubric.criteria.map((each) => each.id));
