@@ -1,13 +1,18 @@
 """What the commands share."""
 
+import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from autograder.reports.terminal import say
+from autograder.errors import UserError
+from autograder.reports.terminal import say, show_steps
+
+if TYPE_CHECKING:
+    from autograder.workflows.export import Sent
 
 app = typer.Typer(
     help="Build, check and grade the linear regression course.",
@@ -18,16 +23,51 @@ app = typer.Typer(
 
 Lesson = Annotated[str, typer.Argument(help="For example 04_ridge.")]
 Lessons = Annotated[list[str] | None, typer.Argument(help="All of them, if none is named.")]
-Sheet = Annotated[Path | None, typer.Option(help="The grade sheet from Canvas or Moodle.")]
+Sheet = Annotated[Path | None, typer.Option(help="The grade sheet from your LMS.")]
+StudentId = Annotated[str, typer.Argument(metavar="STUDENT", help="The student's id.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 
 # The groups in --help.
 TRY, PREPARE, WEEK, TERM = "To try it", "Before a lesson", "When work comes in", "Through the term"
 
 
+class Interrupted(UserError):
+    """Ctrl-C, with a message that says what was kept."""
+
+
 def warn(warnings: Sequence[str | None]) -> None:
+    """Print warnings apart from the results."""
     for warning in filter(None, warnings):
         say(f"Warning: {warning}", "yellow", error=True)
 
 
+def show_sent(sent: "Sent") -> None:
+    """Say what was written, and what to do with it."""
+    warn(sent.warnings)
+    say(sent.headline)
+    show_steps(sent.steps)
+
+
 def short(path: Path) -> str:
-    return os.path.relpath(path)
+    """A path as the user would type it."""
+    return os.path.relpath(path) if path.drive == Path.cwd().drive else str(path)
+
+
+def cause_of(error: OSError) -> str:
+    """Why a file could not be read or written, as a sentence."""
+    name = os.fsdecode(error.filename2 or error.filename or "")
+    folder, base = os.path.split(name)
+    if base.endswith(".partial"):  # what `files.write` calls a file until it is whole
+        name = os.path.join(folder, base[1:].removesuffix(".partial"))
+    return f"{error.strerror or error}{f': {name}' if name else ''}."
+
+
+@contextlib.contextmanager
+def keeping(kept: str) -> Iterator[None]:
+    """If a full disk, a protected folder or Ctrl-C stops this block, say that and what was kept."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise Interrupted(f"Interrupted. {kept}") from None
+    except OSError as error:
+        raise UserError(f"{cause_of(error)} {kept}") from error

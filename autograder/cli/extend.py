@@ -4,21 +4,27 @@ from typing import Annotated
 
 import typer
 
-from autograder.cli.common import TERM, Lesson, app
+from autograder.cli.common import TERM, StudentId, app, warn
+from autograder.errors import UserError
 from autograder.reports.terminal import say
 
 
 @app.command(rich_help_panel=TERM)
 def extend(
-    lesson: Lesson,
-    student: Annotated[str, typer.Argument(help="The student's id.")],
+    lesson: Annotated[str, typer.Argument(help="A lesson, or 'all' for a standing extension.")],
+    student: StudentId,
     days: Annotated[float, typer.Option(min=0, max=3650, help="0 removes the extension.")],
 ) -> None:
-    """Give one student a later due date. It counts from the next export."""
+    """Give one student a later due date, before or after their work comes in."""
     from autograder.course.catalogue import Course
-    from autograder.gradebook.book import open_gradebook
+    from autograder.gradebook.allowances import EVERY_LESSON
+    from autograder.workflows import students
 
+    if not days >= 0:
+        raise UserError("--days must be a number.")
     course = Course.here()
-    with open_gradebook(course, course.require(lesson)) as book:
-        book.extend(student, days)
-    say(f"Extension for {student}, in days: {days:g}")
+    is_standing = lesson.casefold() == "all" and lesson not in course.lessons()
+    lesson = EVERY_LESSON if is_standing else course.require(lesson)
+    said, doubts = students.extend(course, lesson, student, days)
+    warn(doubts)
+    say(said)

@@ -1,32 +1,39 @@
 """`autograder grade`."""
 
+import contextlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from autograder.cli.common import WEEK, Lesson, Sheet, app, short, warn
+from autograder.cli.common import WEEK, Lesson, Sheet, app, keeping, short, warn
 from autograder.errors import UserError
 from autograder.reports import terminal
 from autograder.reports.terminal import say
+
+if TYPE_CHECKING:
+    from autograder.course.catalogue import Course
+    from autograder.workflows.grade import Summary
+
+KEPT = "The marks stored so far, and all manual ones, are kept. Run the command again to finish."
 
 
 @app.command(rich_help_panel=WEEK)
 def grade(
     lesson: Lesson,
-    source: Annotated[Path, typer.Argument(help="An LMS zip, a folder or a notebook.")] = Path(
-        "submitted"
-    ),
+    source: Annotated[
+        Path | None, typer.Argument(help="An LMS zip, a folder or a notebook; else submitted/.")
+    ] = None,
     sheet: Sheet = None,
     due: Annotated[str | None, typer.Option(help="For example '2027-03-01 23:59'.")] = None,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
+    groups: Annotated[Path | None, typer.Option(help="A CSV of who is in which group.")] = None,
 ) -> None:
     """Grade a class into the gradebook, with feedback and a class report."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from autograder.course.catalogue import Course
     from autograder.grading.batch import Workers
+    from autograder.integrations.lms.groups import read_groups
     from autograder.integrations.lms.sheets import read_sheet
     from autograder.integrations.lms.times import parse_time
 
@@ -35,20 +42,37 @@ def grade(
     deadline = parse_time(due, course.settings.zone) if due else None
     if due and not deadline:
         raise UserError(f"'{due}' is not one clear moment. Write it like '2027-03-01 23:59'.")
-    roster = read_sheet(sheet) if sheet else None
-    console = Console(stderr=True)
-    progress = Progress(console=console, transient=True, disable=not console.is_terminal)
-    with Workers(course, lesson, scheduler) as workers, progress:
-        task = progress.add_task("Grading", total=None)
+    roll = read_sheet(sheet) if sheet else None
+    members = read_groups(groups, roll) if groups else None
+    with keeping(KEPT), Workers(course, lesson, scheduler) as workers, progress() as advance:
         from autograder.workflows.grade import grade_class  # while the workers start
 
-        def advance(done: int, total: int) -> None:
-            progress.update(task, completed=done, total=total)
+        summary = grade_class(course, lesson, source, workers, roll, deadline, advance, members)
+    show_summary(course, lesson, summary)
 
-        summary = grade_class(course, lesson, source, workers, roster, deadline, advance)
+
+@contextlib.contextmanager
+def progress(title: str = "Grading") -> Iterator[Callable[[int, int], None]]:
+    """A bar in the terminal, and the function that moves it."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def show_summary(course: "Course", lesson: str, summary: "Summary") -> None:
+    """What was graded, who needs a look, and what to do next."""
     warn(summary.warnings)
-    say(f"Graded {lesson} from {source} ({summary.kind}). Submissions: {summary.count}", "bold")
+    source = f"{summary.source} ({summary.kind})"
+    say(f"Graded {lesson} from {source}. Submissions: {summary.count}", "bold")
     terminal.show_class(summary.rows)
     terminal.show_list("Not placed", summary.unplaced)
     terminal.show_list("Marks that changed", summary.changes, in_full=True)
-    say(f"\nFeedback is in feedback/, and the class report is {short(summary.report)}")
+    feedback = short(course.folders.top("feedback"))
+    say(f"\nFeedback is in {feedback}/, and the class report is {short(summary.report)}")
+    if waiting := sum(row.status == "needs_marking" for row in summary.rows):
+        say(f"Students with answers to mark: {waiting}. Run `autograder mark {lesson}`.")
+    say(f"To look for copied work, run `autograder similar {lesson}`.")

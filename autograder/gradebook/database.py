@@ -1,8 +1,9 @@
-"""Opens nbgrader's gradebook.db."""
+"""Opens nbgrader's gradebook, wherever the course keeps it."""
 
 import contextlib
 import os
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 
 import sqlalchemy as sql
@@ -12,18 +13,12 @@ from sqlalchemy.orm import Session
 
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
-
-_OURS = sql.MetaData()
-RECORDS = sql.Table(
-    "autograder_record",
-    _OURS,
-    sql.Column("submission_id", sql.String(32), primary_key=True),
-    sql.Column("record", sql.JSON, nullable=False),
-)
+from autograder.gradebook.tables import OURS
 
 
 @contextlib.contextmanager
 def locked(course: Course, wait: float = 0) -> Iterator[None]:
+    """Keep other commands from grading this course."""
     try:
         lock = FileLock(course.root / ".grade.lock").acquire(timeout=wait)
     except Timeout:
@@ -33,37 +28,66 @@ def locked(course: Course, wait: float = 0) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def connected(course: Course) -> Iterator[Session]:
-    path = course.root / "gradebook.db"
-    if not path.exists():
-        _create(path)
-    engine = _engine(path)
+def connected(course: Course, *, only_reading: bool = False) -> Iterator[Session]:
+    """A session with the gradebook. Unless it is only for reading, our tables are added."""
+    url = _url(course)
+    engine = _engine(url)
     try:
-        _OURS.create_all(engine)
+        if url.get_backend_name() == "sqlite" and not Path(url.database or "").exists():
+            _create(url)
+        elif not sql.inspect(engine).get_table_names():
+            _add_nbgrader_tables(engine)
+        if not only_reading:
+            OURS.create_all(engine)
         with Session(engine, autoflush=False, expire_on_commit=False) as database:
             yield database
     except sql.exc.DatabaseError as error:
-        raise UserError(f"{path} cannot be used: {error.orig}.") from error
+        is_old = "no such" in str(error.orig)
+        advice = "Run `nbgrader db upgrade`." if is_old else "What it held before is kept."
+        raise UserError(f"{url.database} cannot be used: {error.orig}. {advice}") from error
     finally:
         engine.dispose()
 
 
-def _engine(path: Path) -> sql.Engine:
-    url = sql.URL.create("sqlite", database=str(path))
-    return sql.create_engine(url, connect_args={"timeout": 30})
+def naive_utc(moment: datetime) -> datetime:
+    """As nbgrader stores times."""
+    return moment.astimezone(UTC).replace(tzinfo=None)
 
 
-def _create(path: Path) -> None:
+def _url(course: Course) -> sql.URL:
+    text = course.folders.db_url
+    if text.startswith("sqlite:///"):  # a folder's name may hold what a URL may not
+        path = course.root / text.removeprefix("sqlite:///")
+        return sql.URL.create("sqlite", database=str(path))
+    try:
+        return sql.make_url(text)
+    except sql.exc.ArgumentError:
+        raise UserError("c.CourseDirectory.db_url must be like sqlite:///grades.db.") from None
+
+
+def _engine(url: sql.URL) -> sql.Engine:
+    options = {"timeout": 30} if url.get_backend_name() == "sqlite" else {}
+    try:
+        return sql.create_engine(url, connect_args=options)
+    except (ImportError, sql.exc.NoSuchModuleError) as error:
+        raise UserError(f"Install the driver for c.CourseDirectory.db_url: {error}.") from error
+
+
+def _create(url: sql.URL) -> None:
     """As nbgrader would, but whole or not at all."""
+    partial = Path(f"{url.database}.{os.getpid()}")
+    partial.unlink(missing_ok=True)
+    engine = _engine(url.set(database=str(partial)))
+    _add_nbgrader_tables(engine)
+    engine.dispose()
+    os.replace(partial, str(url.database))
+
+
+def _add_nbgrader_tables(engine: sql.Engine) -> None:
     from alembic.runtime.migration import MigrationContext
     from alembic.script import ScriptDirectory
     from nbgrader.dbutil import ALEMBIC_DIR
 
-    partial = path.with_name(f"{path.name}.{os.getpid()}")
-    partial.unlink(missing_ok=True)
-    engine = _engine(partial)
     with engine.begin() as connection:
         api.Base.metadata.create_all(connection)
         MigrationContext.configure(connection).stamp(ScriptDirectory(ALEMBIC_DIR), "head")
-    engine.dispose()
-    os.replace(partial, path)

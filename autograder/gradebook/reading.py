@@ -1,15 +1,51 @@
-"""Look-ups that both reading and writing need."""
+"""Reads a lesson's rows in a few queries, however large the class."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
 import sqlalchemy as sql
 from nbgrader import api
 from sqlalchemy.orm import Session
 
-from autograder.gradebook.database import RECORDS
 from autograder.gradebook.records import Record
+from autograder.gradebook.submitted import Fingerprint
+from autograder.gradebook.tables import RECORDS, SEEN, exists
 from autograder.notebooks.outline import Outline
+
+
+class Scores(NamedTuple):
+    """One cell's marks."""
+
+    auto: float | None = None
+    manual: float | None = None
+    extra: float | None = None
+    marked_as: str = ""  # the member of a group whose manual mark this is
+
+
+@dataclass
+class Stored:
+    """All that the gradebook holds about one submission."""
+
+    timestamp: datetime | None
+    extension: timedelta | None
+    penalty: float | None
+    record: Record | None
+    seen: Fingerprint | None = None
+    scores: dict[str, Scores] = field(default_factory=dict)  # by cell id
+    comments: dict[str, str] = field(default_factory=dict)
+
+
+def find_assignment(database: Session, lesson: str) -> Any:
+    """nbgrader's row for a lesson, or None."""
+    return database.query(api.Assignment).filter_by(name=lesson).one_or_none()
+
+
+def cell_points(assignment: Any) -> dict[str, float]:
+    """What nbgrader takes each cell to be worth, by its id."""
+    cells = [cell for each in assignment.notebooks for cell in each.grade_cells + each.task_cells]
+    return {cell.id: cell.max_score for cell in cells}
 
 
 def cell_ids(assignment: Any, outline: Outline) -> dict[str, tuple[str, str]]:
@@ -33,7 +69,7 @@ def read_records(
     database: Session, assignment_id: str, students: Sequence[str] | None = None
 ) -> dict[str, Record]:
     """What is kept about each graded student, or about these ones."""
-    if not sql.inspect(database.connection()).has_table(RECORDS.name):
+    if not exists(database, RECORDS):
         return {}
     submission = api.SubmittedAssignment
     query = (
@@ -43,3 +79,40 @@ def read_records(
         .where(sql.true() if students is None else submission.student_id.in_(students))
     )
     return {student: Record.from_json(data) for student, data in database.execute(query)}
+
+
+def read_submissions(
+    database: Session, assignment_id: str, only: str | None = None
+) -> dict[str, Stored]:
+    """Each student's submission, or one student's."""
+    submission, notebook = api.SubmittedAssignment, api.SubmittedNotebook
+    grade, comment, run = api.Grade, api.Comment, database.connection().execute
+
+    def query(*columns: Any) -> Any:
+        select = sql.select(submission.student_id, *columns)
+        select = select.where(submission.assignment_id == assignment_id)
+        return select.where(submission.student_id == only) if only else select
+
+    records = read_records(database, assignment_id, [only] if only else None)
+    found = {
+        who: Stored(timestamp, extension, None, records.get(who))
+        for who, timestamp, extension in run(query(submission.timestamp, submission.extension))
+    }
+
+    def rows(select: Any) -> list[tuple[Stored, Any]]:
+        """Leaves out a submission that a running `grade` has stored since the first query."""
+        return [(found[row[0]], row[1:]) for row in run(select) if row[0] in found]
+
+    penalty = notebook.late_submission_penalty
+    for stored, (points,) in rows(query(penalty).join(submission.notebooks)):
+        stored.penalty = stored.penalty if points is None else (stored.penalty or 0) + points
+    scores = query(grade.cell_id, grade.auto_score, grade.manual_score, grade.extra_credit)
+    for stored, (cell, *marks) in rows(scores.join(submission.notebooks).join(notebook.grades)):
+        stored.scores[cell] = Scores(*marks)
+    remarks = query(comment.cell_id, comment.manual_comment).where(comment.manual_comment != "")
+    for stored, (cell, text) in rows(remarks.join(submission.notebooks).join(notebook.comments)):
+        stored.comments[cell] = text
+    seen = query(SEEN.c.listing, SEEN.c.content).join(SEEN, SEEN.c.submission_id == submission.id)
+    for stored, digests in rows(seen) if exists(database, SEEN) else []:
+        stored.seen = Fingerprint(*digests)
+    return found

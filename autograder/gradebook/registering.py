@@ -8,6 +8,8 @@ from sqlalchemy.orm import Session
 
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
+from autograder.gradebook.reading import cell_points, find_assignment
+from autograder.gradebook.tables import LESSONS, SHELVED, put, rows_of
 from autograder.notebooks.outline import Outline
 from autograder.notebooks.template import Template
 
@@ -17,17 +19,27 @@ def register(database: Session, course: Course, outline: Outline) -> Any:
     course_id = course.folders.course_id or "default_course"
     if not database.get(api.Course, course_id):
         database.add(api.Course(id=course_id))
-    assignment = database.query(api.Assignment).filter_by(name=outline.name).one_or_none()
+    assignment = find_assignment(database, outline.name)
     assignment = assignment or api.Assignment(outline.name, course_id=course_id)
+    # nbgrader's generate_assignment changes the cells' points too, so we keep our own copy.
+    kept = [row.points for row in rows_of(database, LESSONS, lesson=outline.name) if row.points]
+    before = kept[0] if kept else cell_points(assignment)
     known = {notebook.name: notebook for notebook in assignment.notebooks}
     for name, template in outline.templates.items():
         kernel = json.dumps(template.notebook["metadata"].get("kernelspec", {}))
-        notebook = known.get(name) or api.Notebook(name=name, kernelspec=kernel)
+        notebook = known.pop(name, None) or api.Notebook(name=name, kernelspec=kernel)
         notebook.assignment = assignment
         database.add(notebook)
         _register_cells(database, notebook, template)
-    database.commit()
+    for notebook in known.values():
+        _remove_notebook(database, notebook)
+    database.flush()
     database.expire_all()
+    after = cell_points(assignment)
+    if [after] != kept:
+        _follow_points(database, before, after)
+        put(database, LESSONS, {"lesson": outline.name}, points=after)
+    database.commit()
     return assignment
 
 
@@ -35,12 +47,16 @@ def _register_cells(database: Session, notebook: Any, template: Template) -> Non
     cells = [*notebook.grade_cells, *notebook.solution_cells, *notebook.task_cells]
     existing = {(type(cell), cell.name): cell for cell in [*cells, *notebook.source_cells]}
     for (table, name), columns in _wanted_cells(template).items():
-        row = existing.pop((table, name), None) or table(name=name, notebook=notebook)
+        row = existing.pop((table, name), None)
+        if row and table is api.SourceCell:
+            continue  # nbgrader restores hidden tests from its copy, which a handout lacks
+        row = row or table(name=name, notebook=notebook)
         database.add(row)
         for column, value in columns.items():
             setattr(row, column, value)
-    for cell in existing.values():
-        _remove(database, cell)
+    for (table, name), cell in existing.items():
+        if table is not api.SourceCell or name not in template.cells:
+            _remove(database, cell)
 
 
 def _wanted_cells(template: Template) -> dict[tuple[Any, str], dict[str, Any]]:
@@ -58,14 +74,41 @@ def _wanted_cells(template: Template) -> dict[tuple[Any, str], dict[str, Any]]:
     return wanted
 
 
+def _remove_notebook(database: Session, notebook: Any) -> None:
+    cells = [*notebook.grade_cells, *notebook.solution_cells, *notebook.task_cells]
+    for cell in [*cells, *notebook.source_cells]:
+        _remove(database, cell)
+    database.query(api.SubmittedNotebook).filter_by(notebook_id=notebook.id).delete()
+    database.delete(notebook)
+
+
 def _remove(database: Session, cell: Any) -> None:
     grades = database.query(api.Grade).filter_by(cell_id=cell.id)
     comments = database.query(api.Comment).filter_by(cell_id=cell.id)
-    if any(g.manual_score is not None for g in grades) or any(c.manual_comment for c in comments):
+    is_marked = any(each.manual_score is not None or each.extra_credit for each in grades)
+    if is_marked or any(each.manual_comment for each in comments):
         raise UserError(
             f"The cell {cell.name} has left the lesson, but has manual marks or comments. Put it "
-            "back (with 0 points if need be), and run `autograder build`."
+            "back, and run `autograder build`. To withdraw it, give it 0 points."
         )
     grades.delete()
     comments.delete()
     database.delete(cell)
+
+
+def _follow_points(database: Session, before: dict[str, float], after: dict[str, float]) -> None:
+    """Manual marks leave nbgrader's totals while their part is withdrawn, and then come back."""
+    for cell, points in after.items():
+        if cell not in before or bool(points) == bool(before[cell]):
+            continue
+        shelved = {row.submission_id: row for row in rows_of(database, SHELVED, cell_id=cell)}
+        for grade in database.query(api.Grade).filter_by(cell_id=cell):
+            key = {"submission_id": grade.notebook.assignment_id, "cell_id": cell}
+            if not points:
+                marks = {"manual_score": grade.manual_score, "extra_credit": grade.extra_credit}
+                put(database, SHELVED, key, **marks)
+                grade.manual_score = grade.extra_credit = None
+            elif (row := shelved.get(key["submission_id"])) and grade.manual_score is None:
+                grade.manual_score, grade.extra_credit = row.manual_score, row.extra_credit
+        if points:
+            database.execute(SHELVED.delete().filter_by(cell_id=cell))

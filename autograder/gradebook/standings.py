@@ -1,117 +1,192 @@
 """Reads the gradebook into rows: automatic marks, manual marks and late penalties together."""
 
-import math
+from collections import defaultdict
 from dataclasses import replace
-from datetime import datetime, timedelta
 from typing import Any
 
-import sqlalchemy as sql
-from nbgrader import api
 from sqlalchemy.orm import Session
 
 from autograder.course.catalogue import Course
+from autograder.gradebook import submitted
+from autograder.gradebook.allowances import Allowance, read_allowances
 from autograder.gradebook.database import connected
-from autograder.gradebook.reading import cell_ids, read_records
+from autograder.gradebook.lateness import LatePolicy
+from autograder.gradebook.reading import (
+    Scores,
+    Stored,
+    cell_ids,
+    cell_points,
+    find_assignment,
+    read_submissions,
+)
 from autograder.gradebook.records import Record
+from autograder.gradebook.roster import Student, excluded, read_roster
 from autograder.gradebook.rows import Item, Stage, Standing
+
+NOT_GRADED = "Handed in, but not graded yet."
+NEW_WORK = "New work has come in since this was graded. Grade it again."
+NEW_POINTS = "The lesson's points have changed. Grade it again."
 
 
 def standings(course: Course, lesson: str, only: str | None = None) -> list[Standing]:
     """A row for each student of the course, or for one. Nothing is written."""
-    with connected(course) as database:
-        assignment = database.query(api.Assignment).filter_by(name=lesson).one_or_none()
-        return _standings(database, course, lesson, assignment, only) if assignment else []
+    with connected(course, only_reading=True) as database:
+        if not (assignment := find_assignment(database, lesson)):
+            return []
+        stored = _read(database, assignment, only)
+        roster, allowances = read_roster(database, only), read_allowances(database, lesson)
+        rules = _Rules(course, lesson, assignment)
+    students = {only} if only else {*roster, *course.folders.students("submitted", lesson)}
+    return [
+        rules.standing(
+            roster.get(each) or Student(each), stored.get(each), allowances.get(each, Allowance())
+        )
+        for each in sorted(students - (set() if only else excluded(course)))
+    ]
 
 
-def _standings(
-    database: Session, course: Course, lesson: str, assignment: Any, only: str | None
-) -> list[Standing]:
-    submission, notebook, grade = api.SubmittedAssignment, api.SubmittedNotebook, api.Grade
-    comment = api.Comment
+def _read(database: Session, assignment: Any, only: str | None) -> dict[str, Stored]:
+    stored = read_submissions(database, assignment.id, only)
+    if only and any(each.record and each.record.origin.group for each in stored.values()):
+        stored = read_submissions(database, assignment.id)
+    groups: defaultdict[tuple[str, str], dict[str, Stored]] = defaultdict(dict)
+    for student, each in stored.items():
+        if each.record and each.record.origin.group:
+            groups[each.record.origin.group, each.record.digest][student] = each
+    for members in groups.values():
+        _share(members)
+    return stored
 
-    def query(*columns: Any) -> Any:
-        select = sql.select(submission.student_id, *columns).join(submission.notebooks)
-        select = select.where(submission.assignment_id == assignment.id)
-        return select.where(submission.student_id == only) if only else select
 
-    run = database.execute
-    scores = query(grade.cell_id, grade.auto_score, grade.manual_score, grade.extra_credit)
-    grades = {(each.student_id, each.cell_id): each for each in run(scores.join(notebook.grades))}
-    remarks = query(comment.cell_id, comment.manual_comment).join(notebook.comments)
-    comments = {
-        (who, cell): text for who, cell, text in run(remarks.where(comment.manual_comment != ""))
-    }
-    timing = query(submission.timestamp, submission.extension)
-    handed_in = {found.student_id: found for found in run(timing)}
-    records = read_records(database, assignment.id, [only] if only else None)
-    names = {
-        student.id: ", ".join(filter(None, [student.last_name, student.first_name]))
-        for student in database.query(api.Student)
-    }
-    outline, waiting = course.outline(lesson), set(course.folders.students("submitted", lesson))
-    cells = cell_ids(assignment, outline)
-    blank = [Item(name, part.points) for name, part in outline.parts.items()]
+def _share(members: dict[str, Stored]) -> None:
+    """A mark or comment on a group's work is for every member who has none of their own."""
+    given: defaultdict[str, dict[Scores, str]] = defaultdict(dict)
+    said: defaultdict[str, set[str]] = defaultdict(set)
+    for student, member in members.items():
+        for cell, scores in member.scores.items():
+            if scores.manual is not None:
+                given[cell][scores._replace(auto=None)] = student
+        for cell, text in member.comments.items():
+            said[cell].add(text)
+    agreed = {cell: found.popitem() for cell, found in given.items() if len(found) == 1}
+    comments = {cell: texts.pop() for cell, texts in said.items() if len(texts) == 1}
+    for member in members.values():
+        member.comments = comments | member.comments
+        for cell, (scores, student) in agreed.items():
+            if (own := member.scores.get(cell, Scores())).manual is None:
+                extra = own.extra or scores.extra
+                member.scores[cell] = Scores(own.auto, scores.manual, extra, student)
 
-    rows = []
-    for student in [only] if only else sorted({*names, *waiting}):
-        record, name = records.get(student), names.get(student, "")
-        if not record or student not in handed_in:
-            status: Stage = "ungraded" if student in waiting or student in handed_in else "missing"
-            reasons = ["Handed in, but not graded yet."] if status == "ungraded" else []
-            rows.append(Standing(student, name, status, blank, attention=reasons))
-            continue
-        items = [
-            # A comment that several parts share is shown with the first.
-            _item(item, grades.get((student, mark)), comments.pop((student, remark), None), record)
-            for item, (mark, remark) in zip(blank, cells.values())
+
+class _Rules:
+    """Turns what is stored about one lesson into standings."""
+
+    def __init__(self, course: Course, lesson: str, assignment: Any) -> None:
+        self._folders, self._outline = course.folders, course.outline(lesson)
+        self._cells = cell_ids(assignment, self._outline)
+        self._points = {name: part.points for name, part in self._outline.parts.items()}
+        self._automatic = self._outline.automatic
+        self._blank = [Item(name, points) for name, points in self._points.items()]
+        ours = {self._cells[name][0]: points for name, points in self._points.items()}
+        self._agrees_with_nbgrader = ours == cell_points(assignment)
+        self._policy = LatePolicy(course, lesson, assignment.duedate)
+
+    def standing(self, student: Student, stored: Stored | None, allowance: Allowance) -> Standing:
+        record = stored.record if stored else None
+        items = self._items(stored) if stored else self._blank
+        status, attention = self._stage(student.id, stored, items)
+        if allowance.excused_by:
+            status, attention = "excused", []
+        timing = self._policy.timing(stored, allowance)
+        row = Standing(student.id, student.name, status, items, attention=attention)
+        row = replace(row, timing=timing, aliases=student.aliases)
+        if record:
+            row = replace(
+                row,
+                name=student.shown(record.origin.name),
+                lms_id=record.origin.lms_id,
+                report=record.report,
+                flagged_late=record.origin.flagged_late,
+                origin=record.origin,
+                history=record.history,
+            )
+        return self._policy.applied(row, stored) if stored else row
+
+    def _items(self, stored: Stored) -> list[Item]:
+        comments = dict(stored.comments)  # one that several parts share is shown with the first
+        return [
+            _item(blank, stored.scores.get(mark, Scores()), comments.pop(remark, ""), stored.record)
+            for blank, (mark, remark) in zip(self._blank, self._cells.values())
         ]
-        row = _row(student, name, items, record, outline.automatic)
-        rows.append(_with_lateness(row, handed_in[student], assignment.duedate, course))
-    return rows
+
+    def _stage(
+        self, student: str, stored: Stored | None, items: list[Item]
+    ) -> tuple[Stage, list[str]]:
+        folder = self._folders.of("submitted", self._outline.name, student)
+        if not stored:
+            return ("ungraded", [NOT_GRADED]) if folder.is_dir() else ("missing", [])
+        record = stored.record
+        if not record and not self._is_autograded(items):
+            return "ungraded", [NOT_GRADED]
+        digest = record.digest if record and record.report.status == "graded" else ""
+        if (
+            submitted.has_changed(folder, stored.seen)
+            if stored.seen
+            else submitted.looks_newer(folder, stored.timestamp, digest)
+        ):
+            return "ungraded", [NEW_WORK]
+        if not self._has_same_points(record):
+            return "ungraded", [NEW_POINTS]
+        return _marked_stage(items, record)
+
+    def _is_autograded(self, items: list[Item]) -> bool:
+        return all(item.score is not None for item in items if item.name in self._automatic)
+
+    def _has_same_points(self, record: Record | None) -> bool:
+        if not record:
+            return self._agrees_with_nbgrader
+        if record.points:
+            return record.points == self._points
+        graded = {result.name: result.max_score for result in record.report.exercises}
+        return record.report.status != "graded" or graded == self._automatic
 
 
-def _item(blank: Item, grade: Any, comment: str | None, record: Record) -> Item:
-    manual = grade.manual_score if grade else None
-    score = grade.auto_score if grade and manual is None else manual
-    return replace(
-        blank,
-        score=None if score is None else score + (grade.extra_credit or 0),
+def _item(blank: Item, scores: Scores, comment: str, record: Record | None) -> Item:
+    auto, manual, extra, marked_as = scores
+    score = auto if manual is None else manual
+    is_withdrawn = manual is None and record is not None and blank.name in record.withdrawn
+    return Item(
+        blank.name,
+        blank.max_score,
+        score=None if score is None else score + (extra or 0),
         by_marker=manual is not None,
-        awaits_marker=score is None or (manual is None and blank.name in record.withdrawn),
+        awaits_marker=score is None or is_withdrawn,
         is_over_maximum=(manual or 0) > blank.max_score,
-        comment=comment or "",
-        text=record.texts.get(blank.name, ""),
+        comment=comment,
+        text=record.texts.get(blank.name, "") if record else "",
+        auto_score=auto,
+        extra_credit=extra or 0,
+        marked_as=marked_as,
     )
 
 
-def _row(
-    student: str, name: str, items: list[Item], record: Record, points: dict[str, float]
-) -> Standing:
-    report, origin = record.report, record.origin
-    attention = [*record.attention, *origin.notes]
-    status: Stage = report.status
-    if all(item.by_marker for item in items):
-        status, attention = "graded", origin.notes
-    elif status == "graded" and points != {e.name: e.max_score for e in report.exercises}:
-        status, attention = "ungraded", ["The lesson's points have changed. Grade it again."]
+def _marked_stage(items: list[Item], record: Record | None) -> tuple[Stage, list[str]]:
+    """The stage of work that was graded as it is now, and what a person should see to."""
+    status: Stage = record.report.status if record else "graded"
+    attention = list(record.attention) if record else []
+    if items and all(item.by_marker for item in items):
+        status, attention = "graded", []
     elif status == "graded" and any(item.awaits_marker for item in items):
         status = "needs_marking"
-    for item in items:
-        if item.awaits_marker and item.name in record.withdrawn:
-            attention = [*attention, f"{item.name} changed after it was marked: mark it again."]
-        if item.is_over_maximum:
-            attention = [*attention, f"The mark for {item.name} is above its maximum."]
-    name = origin.name or name
-    return Standing(
-        student, name, status, items, origin.lms_id, report, attention, 0, origin.flagged_late
-    )
+    attention += record.origin.notes if record else []
+    return status, attention + [doubt for item in items if (doubt := _doubt(item, record))]
 
 
-def _with_lateness(row: Standing, handed_in: Any, due: datetime | None, course: Course) -> Standing:
-    if not (due and handed_in.timestamp):
-        return row
-    overdue = handed_in.timestamp - due - (handed_in.extension or timedelta())
-    days = max(0, math.ceil(overdue / timedelta(days=1)))
-    penalty = days * course.settings.late_penalty_per_day * row.max_score
-    penalty = round(max(0.0, min(penalty, row.score or 0.0)), 2)
-    return replace(row, days_late=days, late_penalty=penalty, flagged_late=False)
+def _doubt(item: Item, record: Record | None) -> str:
+    if item.is_over_maximum:
+        return f"The mark for {item.name} is above its maximum."
+    if record and item.awaits_marker and item.name in record.withdrawn:
+        return f"{item.name} changed after it was marked: mark it again."
+    if record and item.name in record.added and item.score == 0 and not item.by_marker:
+        return f"{item.name} was added after this work came in, and counts as 0."
+    return ""

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from rich.console import Console
@@ -11,22 +11,32 @@ from autograder.gradebook.rows import Standing
 from autograder.grading.results import Report
 
 _LONGEST_LIST = 25
+_FEW = 3
 
 
 def say(text: str = "", style: str | None = None, *, error: bool = False) -> None:
     """Print text that may be a student's: it can set neither markup nor terminal codes."""
     safe = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
     console = Console(stderr=error, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    console.print(safe, style=style)
+    console.print(_printable(safe, console.encoding), style=style)
+
+
+def _printable(text: str, encoding: str) -> str:
+    """A Windows console may lack most characters."""
+    if not encoding.startswith("utf"):
+        text = text.translate(str.maketrans("✓✗−", "+x-"))
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def headline(report: Report) -> str:
+    """One line on one notebook."""
     if report.score is None:
         return f"{report.path}: {report.status.replace('_', ' ')}. {' '.join(report.notes)}"
     return f"{report.path}: {report.score:g} of {report.max_score:g} points in {report.lesson}"
 
 
 def show_report(report: Report) -> None:
+    """Each exercise's mark and message."""
     say(headline(report), "bold")
     for result in report.exercises:
         passed = result.status == "passed"
@@ -42,6 +52,7 @@ def show_report(report: Report) -> None:
 
 
 def show_list(title: str, lines: Iterable[str], in_full: bool = False) -> None:
+    """A titled list, unless it is empty."""
     if listed := list(lines):
         say(f"\n{title} ({len(listed)})", "bold")
         for line in listed if in_full else listed[:_LONGEST_LIST]:
@@ -50,16 +61,47 @@ def show_list(title: str, lines: Iterable[str], in_full: bool = False) -> None:
             say(f"  and {len(listed) - _LONGEST_LIST} more, in the class report")
 
 
+def show_steps(steps: Sequence[str]) -> None:
+    """What to do next, in order."""
+    if steps:
+        say("\nNext", "bold")
+    for number, step in enumerate(steps, 1):
+        say(f"  {number}. {step}")
+
+
+def about_students(remarks: Iterable[tuple[Standing, str]]) -> list[str]:
+    """A line for each remark on a student, but one line for a remark that many share."""
+    who = defaultdict(list)
+    for row, remark in remarks:
+        who[remark].append(row.label)
+    lines = []
+    for remark, labels in who.items():
+        shared = [f"{remark} That is so for {len(labels)}: {'; '.join(labels)}"]
+        lines += shared if len(labels) > _FEW else [f"{label}: {remark}" for label in labels]
+    return sorted(lines)
+
+
 def show_class(rows: Sequence[Standing]) -> None:
-    results = [result for row in rows if row.report for result in row.report.exercises]
-    made = Counter(f"{r.name}: {mistake}" for r in results for mistake in r.mistakes)
+    """What a class got wrong, and who needs the instructor."""
+    results = [(row, result) for row in rows if row.report for result in row.report.exercises]
+    made = Counter(f"{r.name}: {mistake}" for _, r in results for mistake in r.mistakes)
     show_list("Commonest mistakes", (f"{n:3}  {mistake}" for mistake, n in made.most_common(5)))
-    show_list("Needs a look", (f"{r.label}: {' '.join(r.attention)}" for r in rows if r.attention))
-    late = [row for row in rows if row.flagged_late]
-    show_list("Flagged late by the LMS, with nothing deducted", (row.label for row in late))
-    show_list("Nothing handed in", (row.label for row in rows if row.status == "missing"))
-    if waiting := sum(row.status == "needs_marking" for row in rows):
-        say(f"\nStudents with answers to mark in Formgrader: {waiting}")
+    doubts = about_students((row, reason) for row in rows for reason in row.attention)
+    show_list("Needs a look", doubts, in_full=True)
+    slow = (
+        f"{row.label}: {result.name}" for row, result in results if result.status == "timed_out"
+    )
+    show_list("Timed out", slow, in_full=True)
+    _show_lateness(rows)
+    for title, status in (("Excused", "excused"), ("Nothing handed in", "missing")):
+        show_list(title, (row.label for row in rows if row.status == status))
+
+
+def _show_lateness(rows: Sequence[Standing]) -> None:
+    late = [row for row in rows if row.late_penalty]
+    show_list("Penalised for lateness", (f"{row.label}: -{row.late_penalty:g}" for row in late))
+    flagged = [row for row in rows if row.flagged_late]
+    show_list("Flagged late by the LMS, with nothing deducted", (row.label for row in flagged))
 
 
 def show_marks(rows: Sequence[Standing]) -> None:

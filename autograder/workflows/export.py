@@ -1,59 +1,116 @@
-"""`autograder export`: the marks as a CSV, and the pages brought up to date with them."""
+"""`autograder export LESSON`: the marks as a CSV, and the pages brought up to date with them."""
 
+import os
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder import files
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
+from autograder.gradebook.allowances import follow_lms
 from autograder.gradebook.book import open_gradebook
-from autograder.gradebook.database import locked
+from autograder.gradebook.database import connected, locked
+from autograder.gradebook.lessons import doubts_about
 from autograder.gradebook.rows import Standing
 from autograder.gradebook.standings import standings
 from autograder.integrations.lms.plain import plain_csv
-from autograder.integrations.lms.sheets import Mark, Sheet
+from autograder.integrations.lms.returns import grade_steps
+from autograder.integrations.lms.sheets import Mark, Sheet, fill
 from autograder.reports.publishing import write_pages
+from autograder.reports.terminal import about_students
+
+_TWICE = "Late penalties are already deducted. A late policy in Canvas would deduct them again."
+
+
+@dataclass(frozen=True)
+class Sent:
+    """What to tell the instructor about a file that leaves the course folder."""
+
+    headline: str
+    warnings: list[str]
+    steps: list[str] = field(default_factory=list)
 
 
 def export_marks(
     course: Course, lesson: str, output: Path, sheet: Sheet | None, column: str | None = None
-) -> tuple[list[Standing], list[str]]:
-    """Write the CSV, and return its rows and what the instructor should know before uploading."""
-    if output.is_dir():
-        raise UserError(f"{output} is a folder. Name the CSV file to write.")
-    if not sheet and output.is_file() and output.read_bytes()[:11] not in (b"student_id,", b""):
-        raise UserError(f"{output} is not an earlier export. Pass --sheet, or choose another name.")
-    with locked(course), open_gradebook(course, lesson) as book:
-        rows = standings(course, lesson)
-        book.save_penalties(rows)
-        if not any(row.report for row in rows):
-            raise UserError(f"Nothing has been graded in {lesson}. Run `autograder grade` first.")
-        write_pages(course, lesson, rows)
-    warnings = [
-        f"{row.label} is {row.status.replace('_', ' ')}, so the score is blank."
-        for row in rows
-        if row.score is None and row.status != "missing"
-    ]
-    warnings += [
-        f"{row.label} has {item.score:g} for {item.name}, above its maximum. It counts in full."
-        for row in rows
-        for item in row.items
-        if item.is_over_maximum
-    ]
-    if waiting := sum(row.status == "needs_marking" for row in rows):
-        warnings.append(
-            f"Written answers are still unmarked for {waiting} of {len(rows)} students, whose "
-            "scores are only those so far."
-        )
+) -> Sent:
+    """Write the plain CSV, or the upload for a sheet."""
+    require_writable(output, is_plain=not sheet)
+    with locked(course):
+        if sheet:
+            _follow_sheet(course, lesson, sheet, column)
+        rows, warnings = published(course, lesson)
     if sheet:
-        marks = [Mark(row.student_id, row.lms_id, row.score, row.max_score) for row in rows]
-        content, doubts = sheet.fill(lesson, marks, column)
-        warnings += doubts
+        content, doubts = fill(sheet, lesson, list(map(_mark, rows)), column)
+        is_penalised = sheet.kind == "Canvas" and any(row.late_penalty for row in rows)
+        warnings += doubts + [_TWICE] * is_penalised
     else:
         header = ["student_id", "name", "status", "score", "max_score"]
         header += [*(item.name for item in rows[0].items), "days_late", "late_penalty", "lms_late"]
         content = plain_csv(header, map(_cells, rows))
     files.write(output, content)
-    return rows, warnings
+    scored = sum(row.score is not None for row in rows)
+    headline = f"Wrote {output}. {scored} of {len(rows)} students have a score."
+    return Sent(headline, warnings, grade_steps(sheet) if sheet else [])
+
+
+def require_writable(output: Path, is_plain: bool = False) -> None:
+    """Refuse to write over a folder or a protected file, or with a plain export over any other."""
+    if output.is_dir():
+        raise UserError(f"{output} is a folder. Name the file to write.")
+    if output.exists() and not (os.access(output, os.W_OK) and output.stat().st_mode & 0o222):
+        raise UserError(f"{output} is read-only, and is kept as it is. Choose another name.")
+    if is_plain and output.is_file() and output.read_bytes()[:11] not in (b"student_id,", b""):
+        raise UserError(f"{output} is not an earlier export. Pass --sheet, or choose another name.")
+
+
+def published(course: Course, lesson: str) -> tuple[list[Standing], list[str]]:
+    """Bring the penalties and pages up to date, and return the rows with any warnings."""
+    rows = standings(course, lesson)
+    if not any(row.report or row.score is not None or row.timing.handed_in for row in rows):
+        raise UserError(f"Nothing has been graded in {lesson}. Run `autograder grade` first.")
+    if any(row.report for row in rows):  # what only nbgrader has graded is left as it is
+        with open_gradebook(course, lesson) as book:
+            book.save_penalties(rows := standings(course, lesson))
+    write_pages(course, lesson, rows)
+    return rows, [*doubts_about(course, lesson), *warnings_about(rows)]
+
+
+def warnings_about(rows: list[Standing]) -> list[str]:
+    """Whatever makes one of these marks less than final."""
+    warnings = about_students((row, remark) for row in rows for remark in _remarks(row))
+    if waiting := sum(row.status == "needs_marking" for row in rows):
+        warnings.append(
+            f"Written answers are still unmarked for {waiting} of {len(rows)} students, whose "
+            "scores are only those so far."
+        )
+    return warnings
+
+
+def _remarks(row: Standing) -> list[str]:
+    if row.status in ("missing", "excused"):
+        return []
+    if row.score is None:
+        status = row.status.replace("_", " ")
+        return [" ".join([f"The score is blank ({status}).", *row.attention[:1]])]
+    return row.attention
+
+
+def _follow_sheet(course: Course, lesson: str, sheet: Sheet, column: str | None) -> None:
+    """An extension or an excusal may have been granted since the work was graded."""
+    rows = [row for row in standings(course, lesson) if row.report]
+    ids = {p.student_id: row.student_id for row in rows if (p := sheet.by_lms_id.get(row.lms_id))}
+    due_dates = {ids.get(k, k): v for k, v in sheet.due_dates(course.settings.zone).items()}
+    excusals = {ids.get(k, k): v for k, v in sheet.excusals(lesson, column).items()}
+    # On another assignment's worksheet, nobody has the participant id that they were graded under.
+    if ids or sheet.kind != "Moodle":
+        with connected(course) as database:
+            follow_lms(database, lesson, sheet.kind, due_dates, excusals)
+
+
+def _mark(row: Standing) -> Mark:
+    name, is_excused = row.origin.name or row.name, row.status == "excused"
+    return Mark(row.student_id, row.lms_id, row.score, row.max_score, name, row.aliases, is_excused)
 
 
 def _cells(row: Standing) -> list[str | float | None]:

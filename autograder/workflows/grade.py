@@ -1,5 +1,6 @@
 """`autograder grade`: from a download to the gradebook, the feedback and the class report."""
 
+import contextlib
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -9,27 +10,38 @@ from pathlib import Path
 
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
-from autograder.gradebook import submitted
+from autograder.gradebook import roster, submitted
 from autograder.gradebook.book import Filing, Gradebook, open_gradebook
-from autograder.gradebook.database import locked
+from autograder.gradebook.database import connected, locked
+from autograder.gradebook.lateness import late_plugin
+from autograder.gradebook.lessons import doubts_about
 from autograder.gradebook.records import Origin
 from autograder.gradebook.rows import Standing
 from autograder.gradebook.standings import standings
 from autograder.grading.batch import Job, Workers
 from autograder.grading.results import Graded
 from autograder.grading.submissions import Upload, lesson_of
-from autograder.integrations.lms.downloads import Download, Submission, open_download
+from autograder.integrations.lms.archive import SizeLimits
+from autograder.integrations.lms.downloads import Download, Reader, Submission
+from autograder.integrations.lms.groups import Groups
+from autograder.integrations.lms.layouts import Names
 from autograder.integrations.lms.sheets import Sheet
 from autograder.integrations.uploads import upload_of
 from autograder.reports.publishing import write_pages
+from autograder.workflows.enrolling import enrolled, origin_of
 
 _PER_TRANSACTION = 50
 _SAMPLE = 9
 
+OnProgress = Callable[[int, int], object]  # told how many are done, of how many
+
 
 @dataclass(frozen=True)
 class Summary:
+    """What the instructor is told when grading ends."""
+
     kind: str
+    source: str
     count: int
     rows: list[Standing]
     changes: list[str]
@@ -41,59 +53,132 @@ class Summary:
 def grade_class(
     course: Course,
     lesson: str,
-    source: Path,
+    source: Path | None,
     workers: Workers,
     sheet: Sheet | None = None,
     due: datetime | None = None,
-    on_progress: Callable[[int, int], object] = lambda _done, _total: None,
+    on_progress: OnProgress = lambda _done, _total: None,
+    groups: Groups | None = None,
 ) -> Summary:
-    settings = course.settings
-    in_place = source.resolve() == course.folders.top("submitted")
-    if course.root.is_relative_to(source.resolve()):
+    """Grade a zip, a folder or a notebook; by default, what the course already holds."""
+    if source and course.root.is_relative_to(source.resolve()):
         raise UserError(f"{source} holds the course itself. Give a download, or a folder of work.")
-    opened = open_download(
-        source,
-        lesson,
-        sheet=sheet,
-        zone=settings.zone,
-        max_file_bytes=settings.file_bytes,
-        max_archive_bytes=settings.archive_bytes,
-    )
-    with locked(course), opened as download, open_gradebook(course, lesson) as book:
-        if not download.submissions:
-            why = f" For example, {download.unplaced[0]}." if download.unplaced else ""
-            raise UserError(f"{source} holds no submissions for {lesson}.{why}")
-        _require_lesson(course, lesson, download)
-        warnings = workers.warnings()
-        students = _enrolled(book, download, sheet, in_place)
+    with locked(course), _opened(course, lesson, source, sheet, groups) as download:
+        return grade_download(course, lesson, download, workers, due, on_progress)
+
+
+def grade_download(
+    course: Course,
+    lesson: str,
+    download: Download,
+    workers: Workers,
+    due: datetime | None,
+    on_progress: OnProgress,
+) -> Summary:
+    """The steps of grading. The caller holds the course's lock."""
+    _require_work_for(course, lesson, download)
+    late_plugin(course)  # a faulty one is refused before anything is stored
+    with open_gradebook(course, lesson) as book:
+        warnings = [*workers.warnings(), *download.warnings]
+        origins = {student: record.origin for student, record in book.records().items()}
+        students = enrolled(book, download, origins)
         if due:
             book.set_due_date(due)
-
-        def entries() -> Iterator[Filing]:
-            jobs = (Job(student, _uploads(each)) for student, each in students.items())
-            for done, (job, graded) in enumerate(workers.grade(jobs), 1):
-                yield _filed(course, lesson, students[job.student_id], job, graded, in_place)
-                on_progress(done, len(students))
-
-        changes, results = [], entries()
-        while batch := list(itertools.islice(results, _PER_TRANSACTION)):
-            changes += book.store(batch)
+        jobs = (Job(student, _uploads(each)) for student, each in students.items())
+        filings = (
+            _filed(book, download, students[job.student_id], job, graded, origins)
+            for job, graded in workers.grade(jobs)
+        )
+        changes, remarks = _store(book, filings, lambda done: on_progress(done, len(students)))
         rows = standings(course, lesson)
         book.save_penalties(rows)
-        warnings += _untried(rows)
-        report = write_pages(course, lesson, rows, download.unplaced)
+    warnings += [*doubts_about(course, lesson), *remarks, *_untried(rows)]
+    report = write_pages(course, lesson, rows, download.unplaced)
     return Summary(
-        download.kind, len(students), rows, sorted(changes), download.unplaced, warnings, report
+        *(download.kind, download.source, len(students), rows),
+        *(sorted(changes), download.unplaced, warnings, report),
     )
 
 
-def _require_lesson(course: Course, lesson: str, download: Download) -> None:
+@contextlib.contextmanager
+def _opened(
+    course: Course, lesson: str, source: Path | None, sheet: Sheet | None, groups: Groups | None
+) -> Iterator[Download]:
+    settings, folders = course.settings, course.folders
+    with connected(course, only_reading=True) as database:
+        merged = roster.current_ids(database)
+    names = Names(lesson, list(course.outline(lesson).templates), course.lessons())
+    limits = SizeLimits(settings.file_bytes, settings.archive_bytes)
+    reader = Reader(names, settings.zone, limits, sheet, groups, merged)
+    if source and source.resolve() != folders.top("submitted").resolve():
+        with reader.open(source) as download:
+            yield download
+        return
+    if groups:
+        raise UserError("--groups needs a download. Work that is graded again keeps its groups.")
+    for old in merged.keys() & folders.students("submitted", lesson):
+        submitted.gather(course, old, merged[old], lesson)
+    students = folders.students("submitted", lesson)
+    found = {student: folders.of("submitted", lesson, student) for student in students}
+    yield reader.in_place(found, folders.top("submitted").name)
+
+
+def _require_work_for(course: Course, lesson: str, download: Download) -> None:
     """Another lesson's download would replace everyone's marks."""
+    if not download.submissions:
+        why = f" For example, {download.unplaced[0]}." if download.unplaced else ""
+        raise UserError(f"{download.source} holds no submissions for {lesson}.{why}")
     sample = [map(upload_of, each.attempts[0].files) for each in download.submissions[:_SAMPLE]]
     seen = [{lesson_of(course, upload) for upload in uploads} - {None} for uploads in sample]
     others = [min(map(str, names)) for names in seen if names and lesson not in names]
     if len(others) > max(2, len(sample) / 2):
         raise UserError(f"These are notebooks for {others[0]}, not {lesson}. Nothing was changed.")
+
+
+def _uploads(submission: Submission) -> list[list[Upload]]:
+    return [list(map(upload_of, attempt.files)) for attempt in submission.attempts]
+
+
+def _filed(
+    book: Gradebook,
+    download: Download,
+    submission: Submission,
+    job: Job,
+    graded: Graded,
+    origins: dict[str, Origin],
+) -> Filing:
+    """Write the student's files, and return what goes into the gradebook."""
+    course, lesson, student = book.course, book.outline.name, job.student_id
+    named = [(0, i) for i, each in enumerate(job.attempts[0]) if each.name == graded.report.path]
+    chosen = graded.chosen or {f"{min(book.outline.templates)}.ipynb": at for at in named[:1]}
+    newest = min((age for age, _ in chosen.values()), default=0)
+    time = submission.attempts[newest].timestamp
+    if not download.is_in_place:
+        uploads = {name: job.attempts[age][index] for name, (age, index) in chosen.items()}
+        kept = {name: upload.content for name, upload in uploads.items() if not upload.problem}
+        submitted.keep_originals(course, student, lesson, kept, time)
+    submitted.write_marking_copies(course, student, lesson, graded.notebooks)
+    addresses = (submission.attempts[age].files[index].address for age, index in chosen.values())
+    old = origins.get(student, Origin())
+    origin = origin_of(submission, newest, next(addresses, ""), download, old)
+    return Filing(student, replace(graded, notebooks={}), origin, time)
+
+
+def _store(
+    book: Gradebook, filings: Iterator[Filing], on_progress: Callable[[int], object]
+) -> tuple[list[str], list[str]]:
+    """Returns the marks that changed, and each of the grader's remarks once."""
+    changes, remarks, done = [], Counter[str](), 0
+    while True:
+        batch = []
+        for filing in itertools.islice(filings, _PER_TRANSACTION):
+            batch.append(filing)
+            remarks.update(set(getattr(filing.graded, "warnings", ())))
+            on_progress(done := done + 1)
+        if not batch:
+            break
+        changes += book.store(batch)
+    return changes, [f"{remark} (submissions: {n})" for remark, n in sorted(remarks.items())]
 
 
 def _untried(rows: list[Standing]) -> list[str]:
@@ -105,57 +190,3 @@ def _untried(rows: list[Standing]) -> list[str]:
         for name, count in untried.items()
         if count > 2
     ]
-
-
-def _enrolled(
-    book: Gradebook, download: Download, sheet: Sheet | None, in_place: bool
-) -> dict[str, Submission]:
-    """The submissions by student id, joined up with those that were graded before."""
-    known = {student: record.origin for student, record in book.records().items()}
-    by_lms_id = {(origin.lms_id, origin.name): student for student, origin in known.items()}
-    students, renamed = {}, {}
-    for each in download.submissions:
-        # A Moodle student has one id with a sheet, and another without.
-        earlier = by_lms_id.get((each.lms_id, each.name), each.lms_id)
-        is_same = each.lms_id and earlier in known and known[earlier].lms_id == each.lms_id
-        if download.kind == "Moodle" and is_same and each.student_id not in known:
-            if not sheet:
-                each = replace(each, student_id=earlier)
-            elif earlier == each.lms_id:
-                renamed[earlier] = each.student_id
-        if origin := known.get(each.student_id):
-            if in_place:
-                each = replace(each, notes=each.notes or origin.notes)
-            if in_place or (download.kind == "Moodle" and not sheet):  # these carry no late flag
-                each.attempts[0].late = origin.flagged_late
-            name = (each.name if sheet else "") or origin.name or each.name
-            each = replace(each, name=name, lms_id=each.lms_id or origin.lms_id)
-        students[each.student_id] = each
-    present = {each.lms_id for each in students.values()}
-    absent = [person for person in sheet.people if person.lms_id not in present] if sheet else []
-    book.enrol((person.student_id, person.name) for person in absent)
-    book.enrol((student, each.name) for student, each in students.items())
-    for old, new in renamed.items():
-        submitted.move_student(book.course, old, new, book.outline.name)
-        book.rename(old, new)
-    return students
-
-
-def _uploads(submission: Submission) -> list[list[Upload]]:
-    return [list(map(upload_of, attempt.files)) for attempt in submission.attempts]
-
-
-def _filed(
-    course: Course, lesson: str, submission: Submission, job: Job, graded: Graded, in_place: bool
-) -> Filing:
-    """Write the student's files, and return what goes into the gradebook."""
-    named = [(0, i) for i, each in enumerate(job.attempts[0]) if each.name == graded.report.path]
-    chosen = graded.chosen or {f"{lesson}.ipynb": place for place in named[:1]}
-    attempt = submission.attempts[min((age for age, _ in chosen.values()), default=0)]
-    if not in_place:
-        uploads = {name: job.attempts[age][index] for name, (age, index) in chosen.items()}
-        kept = {name: upload.content for name, upload in uploads.items() if not upload.problem}
-        submitted.keep_originals(course, job.student_id, lesson, kept, attempt.timestamp)
-    submitted.write_marking_copies(course, job.student_id, lesson, graded.notebooks)
-    origin = Origin(submission.name, submission.lms_id, attempt.late, submission.notes)
-    return Filing(job.student_id, replace(graded, notebooks={}), origin, attempt.timestamp)

@@ -12,11 +12,13 @@ import pytest
 
 from autograder.errors import UserError
 from autograder.integrations.lms import archive
-from autograder.integrations.lms.downloads import open_download
-from autograder.integrations.lms.sheets import Mark, read_sheet
+from autograder.integrations.lms.downloads import Reader
+from autograder.integrations.lms.layouts import Names
+from autograder.integrations.lms.sheets import Mark, fill, read_sheet
 
 ZONE = ZoneInfo("America/New_York")
 NB = "04_ridge.ipynb"
+RIDGE = Names("04_ridge", ["04_ridge"])
 MOODLE = (
     "Identifier,Full name,Email address,Status,Grade,Maximum Grade,Last modified (submission)\n"
 )
@@ -33,17 +35,15 @@ def zipped(files):
 
 @pytest.fixture
 def load(tmp_path):
-    def load(source, sheet=None):
+    def load(source, sheet=None, names=RIDGE, groups=None):
         if sheet:
             (tmp_path / "sheet.csv").write_text(sheet, encoding="utf-8")
             sheet = read_sheet(tmp_path / "sheet.csv")
         if isinstance(source, list | dict | bytes):
             data, source = source, tmp_path / f"{len(list(tmp_path.iterdir()))}.zip"
             source.write_bytes(data if isinstance(data, bytes) else zipped(data))
-        limits = {"max_file_bytes": 5_000, "max_archive_bytes": 50_000}
-        return stack.enter_context(
-            open_download(source, "04_ridge", sheet=sheet, zone=ZONE, **limits)
-        )
+        reader = Reader(names, ZONE, archive.SizeLimits(5_000, 50_000), sheet, groups)
+        return stack.enter_context(reader.open(source))
 
     with ExitStack() as stack:
         yield load
@@ -155,7 +155,16 @@ def test_moodle(load, joint):
         ("05/10/2026 15:04", None),
         ("5 October 2026", None),
         ("October 2026, 15:04", None),
-        ("Montag, 5. Oktober 2026, 15:04", None),
+        ("Montag, 5. Oktober 2026, 15:04", 5),
+        ("lundi 5 octobre 2026, 15:04", 5),
+        ("lunes, 5 de octubre de 2026, 15:04", 5),
+        ("dilluns, 5 d’octubre 2026, 15:04", 5),
+        ("poniedziałek, 5 października 2026, 15:04", 5),
+        ("ponedjeljak, 5. listopada 2026., 15:04", 5),
+        ("maanantaina 5. lokakuuta 2026, 15.04", 5),
+        ("2026年 10月 5日(月曜日) 15:04", 5),
+        ("5 listopada 2026, 15:04", None),  # November in Polish
+        ("Jumatatu, 5 Oktoba 2026, 15:04", None),
     ],
 )
 def test_moodle_times(load, text, day):
@@ -171,7 +180,7 @@ def test_a_moodle_id_under_another_name_never_reaches_that_row(load, tmp_path):
     assert (group.student_id, group.lms_id) == ("Team_1", "")
     assert "Jo Doe" in group.notes[0]
     mark = Mark(group.student_id, group.lms_id, 1, 1)
-    assert read_sheet(tmp_path / "sheet.csv").fill("04_ridge", [mark])[0].decode() == sheet
+    assert fill(read_sheet(tmp_path / "sheet.csv"), "04_ridge", [mark])[0].decode() == sheet
 
 
 def test_blackboard(load):

@@ -1,4 +1,4 @@
-"""Reading and filling in Canvas and Moodle sheets, and the plain export."""
+"""Reading each LMS's sheet, what goes back to it, and the plain export."""
 
 import codecs
 import csv
@@ -6,8 +6,10 @@ import io
 import random
 
 import pytest
+from lms_rules import brightspace_grades, canvas_grades, moodle_grades
 
 from autograder.errors import UserError
+from autograder.integrations.lms import sheets
 from autograder.integrations.lms.plain import plain_csv
 from autograder.integrations.lms.sheets import Mark, read_sheet
 
@@ -25,6 +27,12 @@ Identifier,"Full name","Email address",Status,Grade,"Maximum Grade","Grade can b
 please"
 "Participant 12","José Núñez",jn@uni.edu,Submitted,{},20.00,Yes,-,-,
 """
+BRIGHTSPACE = """\
+OrgDefinedId,Username,Last Name,First Name,Bias Points Grade <Numeric MaxPoints:10 Weight:5>,\
+Ridge Points Grade <Numeric MaxPoints:20 Weight:5 Category:Labs>,End-of-Line Indicator
+#00701,#jdoe,Doe,Jane,9.00,{},#
+#00702,#jn,Núñez,José,8.50,{},#
+"""
 MARKS = [Mark("11", "11", 5.25, 10), Mark("12", "12", 10, 10)]
 
 
@@ -41,8 +49,17 @@ def load(tmp_path):
 
 
 def fill(sheet, *marks, column=None):
-    data, warnings = sheet.fill("04_ridge", marks, column)
-    return data.decode(), warnings
+    """The grades that the LMS would take from the upload, by its id for each student."""
+    data, warnings = sheets.fill(sheet, "04_ridge", marks, column)
+    return imported(sheet, data), warnings
+
+
+def imported(sheet, data):
+    if sheet.kind == "Moodle":
+        return moodle_grades(data)
+    cells = canvas_grades(data) if sheet.kind == "Canvas" else brightspace_grades(data)
+    assert len({assignment for _, assignment in cells}) <= 1
+    return {student: grade for (student, _), grade in cells.items()}
 
 
 def test_people(load):
@@ -59,10 +76,10 @@ def test_people(load):
 def test_a_shared_address_identifies_nobody(load):
     sheet = load(MOODLE.replace("jn@", "jdoe@"))
     assert [person.student_id for person in sheet.people] == ["11", "12"]
-    assert fill(sheet, Mark("jdoe@uni.edu", "", 1, 1))[0].count(",,20.00") == 2
+    assert fill(sheet, Mark("jdoe@uni.edu", "", 1, 1))[0] == {}
 
 
-@pytest.mark.parametrize("template", [CANVAS, MOODLE], ids=["Canvas", "Moodle"])
+@pytest.mark.parametrize("template", [CANVAS, MOODLE, BRIGHTSPACE], ids=lambda text: text[:7])
 @pytest.mark.parametrize("separator", ",;\t")
 @pytest.mark.parametrize(
     ("bom", "encoding"),
@@ -74,9 +91,7 @@ def test_a_shared_address_identifies_nobody(load):
         (codecs.BOM_UTF16_BE, "utf-16-be"),
     ],
 )
-def test_only_the_grades_change_however_the_sheet_was_saved(
-    load, template, separator, bom, encoding
-):
+def test_the_upload_is_right_however_the_sheet_was_saved(load, template, separator, bom, encoding):
     rng = random.Random(f"{template}{separator}{bom}{encoding}")
     for _ in range(4):
         decimal, end = rng.choice(".,"), rng.choice(["\n", "\r\n", "\r"])
@@ -93,13 +108,36 @@ def test_only_the_grades_change_however_the_sheet_was_saved(
             versions.append(bom + text.encode(encoding))
         sheet = load(versions[0])
         assert "Núñez" in sheet.people[1].name
-        assert sheet.fill("04_ridge", MARKS) == (versions[1], [])
+        ids = [person.lms_id for person in sheet.people]
+        marks = [Mark(id_, id_, mark.score, 10) for id_, mark in zip(ids, MARKS)]
+        if template is MOODLE:  # every other byte stays
+            assert sheets.fill(sheet, "04_ridge", marks) == (versions[1], [])
+        else:
+            assert fill(sheet, *marks) == (dict(zip(ids, ["10.5", "20"])), [])
+
+
+def test_a_canvas_upload_holds_no_cell_that_could_undo_a_later_grade(load):
+    data, _ = sheets.fill(load(CANVAS.format("", "7.00")), "04_ridge", MARKS[:1])
+    assert canvas_grades(data) == {("11", "123"): "10.5"}
+
+
+def test_a_brightspace_class_graded_without_its_sheet_is_matched_by_name(load):
+    jane, jose = Mark("31", "31", 5, 10, "Jane Doe"), Mark("701", "701", 10, 10, "Jose Nunez")
+    assert fill(load(BRIGHTSPACE), jane, jose) == ({"jdoe": "10", "jn": "20"}, [])
+    grades, warnings = fill(load(BRIGHTSPACE), jane, Mark("32", "32", 1, 10, "Jane Doe"))
+    assert (grades, len(warnings)) == ({}, 2)
+
+
+@pytest.mark.parametrize(("template", "grades"), [(CANVAS, {"11": "EX"}), (MOODLE, {})])
+def test_an_excusal_is_written_or_announced(load, template, grades):
+    found, warnings = fill(load(template), Mark("11", "11", None, 10, is_excused=True))
+    assert (found, bool(warnings)) == (grades, not grades)
 
 
 @pytest.mark.parametrize("template", [CANVAS, MOODLE], ids=["Canvas", "Moodle"])
-def test_quoting_is_kept_and_no_score_is_not_zero(load, template):
+def test_no_score_is_not_zero(load, template):
     marks = Mark("11", "11", None, 10), Mark("12", "12", 0, 10)
-    assert fill(load(template), *marks) == (template.format("", "0"), [])
+    assert fill(load(template), *marks) == ({"12": "0"}, [])
 
 
 def test_every_mark_lands_on_its_own_row_within_range(load):
@@ -110,7 +148,8 @@ def test_every_mark_lands_on_its_own_row_within_range(load):
         text += "".join(f"S,{id_}\n" for id_ in ids)  # trailing blank cells dropped
         scores = {str(id_): rng.uniform(-2, 16) for id_ in sorted(ids)}
         filled, _ = fill(load(text), *(Mark(i, i, score, 14) for i, score in scores.items()))
-        for _, id_, grade in list(csv.reader(io.StringIO(filled)))[2:]:
+        assert filled.keys() == scores.keys()
+        for id_, grade in filled.items():
             expected = min(max(scores[id_], 0), 14) / 14 * maximum
             assert float(grade) == pytest.approx(expected, abs=0.0051)
             assert 0 <= float(grade) <= maximum
@@ -119,32 +158,33 @@ def test_every_mark_lands_on_its_own_row_within_range(load):
 @pytest.mark.parametrize(
     ("before", "mark", "after", "warning"),
     [
-        ("EX", Mark("11", "11", 5, 10), "EX", "excused"),
-        ("N/A", Mark("11", "11", 5, 10), "N/A", "N/A"),
-        ("7.00", Mark("11", "11", None, 10), "7.00", "7.00 stays"),
+        ("EX", Mark("11", "11", 5, 10), None, "excused"),
+        ("N/A", Mark("11", "11", 5, 10), None, "N/A"),
+        ("7.00", Mark("11", "11", None, 10), None, "7.00 stays"),
         ("7.00", Mark("11", "11", 5, 10), "10", "had 7.00"),
-        ("", Mark("11", "11", float("nan"), 10), "", "cannot scale"),
-        ("", Mark("11", "11", 0, 0), "", "cannot scale"),
-        ("", Mark("99", "99", 5, 10), "", "no row"),
-        ("", Mark("701", "701", 5, 10), "", "no row"),  # a Canvas id, not Jane's student number
+        ("", Mark("11", "11", float("nan"), 10), None, "cannot scale"),
+        ("", Mark("11", "11", 11, 10), "20", "Doe, Jane (11) has 22, which is cut"),
+        ("", Mark("11", "11", 0, 0), None, "cannot scale"),
+        ("", Mark("99", "99", 5, 10), None, "no row"),
+        ("", Mark("701", "701", 5, 10), None, "no row"),  # a Canvas id, not Jane's student number
     ],
 )
 def test_warnings(load, before, mark, after, warning):
     filled, [message] = fill(load(CANVAS.format(before, "")), mark)
-    assert filled == CANVAS.format(after, "")
+    assert filled.get("11") == after
     assert warning in message
 
 
 def test_a_locked_grade_is_left_alone(load):
     locked = MOODLE.replace("Yes", "No", 1)
     filled, [warning] = fill(load(locked), *MARKS)
-    assert filled == locked.format("", "20")
+    assert filled == {"12": "20"}
     assert "cannot be changed" in warning
 
 
 def test_without_a_maximum_scores_are_unscaled(load):
     filled, [warning] = fill(load("Student,ID,Ridge (1)\nJane,11,\n"), MARKS[0])
-    assert filled.endswith("Jane,11,5.25\n")
+    assert filled == {"11": "5.25"}
     assert "no maximum" in warning
 
 
@@ -158,12 +198,12 @@ def test_without_a_maximum_scores_are_unscaled(load):
     ids=["relabelled", "retyped", "blank in one row"],
 )
 def test_the_maximum_is_found_in_an_edited_sheet(load, text):
-    assert fill(load(text), *MARKS) == (text.format("10.5", "20"), [])
+    assert fill(load(text), *MARKS) == ({"11": "10.5", "12": "20"}, [])
 
 
 def test_a_maximum_in_thousands(load):
     sheet = load(CANVAS.replace("20.00", '"1,000.00"'))
-    assert ",525," in fill(sheet, MARKS[0])[0]
+    assert fill(sheet, MARKS[0])[0] == {"11": "525"}
 
 
 @pytest.mark.parametrize("maximum", ["0.00", "1.000", "lots"])
@@ -174,18 +214,18 @@ def test_an_unusable_maximum_is_refused(load, maximum):
 
 @pytest.mark.parametrize("login", ["jdoe", "JDoe", "00701", "701", "11"])
 def test_a_class_graded_from_a_folder_matches_by_login(load, login):
-    assert fill(load(CANVAS), Mark(login, "", 5, 10)) == (CANVAS.format("10", ""), [])
+    assert fill(load(CANVAS), Mark(login, "", 5, 10)) == ({"11": "10"}, [])
 
 
 def test_an_id_that_fits_two_students_fills_neither(load):
     text = CANVAS.replace("00702", "11")
-    assert fill(load(text), Mark("11", "", 5, 10))[0] == text.format("", "")
+    assert fill(load(text), Mark("11", "", 5, 10))[0] == {}
 
 
 def test_the_address_wins_on_another_assignments_sheet(load):
     marks = Mark("jdoe@uni.edu", "12", 5, 10), Mark("gone@uni.edu", "12", 9, 10)
     filled, warnings = fill(load(MOODLE), *marks)
-    assert filled == MOODLE.format("10", "")
+    assert filled == {"11": "10"}
     assert "gone@uni.edu" in warnings[0] and "this assignment" in warnings[1]
 
 
@@ -193,18 +233,18 @@ def test_the_address_wins_on_another_assignments_sheet(load):
 def test_a_student_graded_under_two_ids(load, other, grade):
     marks = Mark("11", "11", 5, 10), Mark("jdoe@uni.edu", "11", other, 10)
     filled, warnings = fill(load(MOODLE), *marks)
-    assert (filled, bool(warnings)) == (MOODLE.format(grade, ""), not grade)
+    assert (filled.get("11", ""), bool(warnings)) == (grade, not grade)
 
 
 @pytest.mark.parametrize(
     ("titles", "column", "expected"),
     [
-        ("Lesson 14: Ridge (1),04_ridge (2)", None, ",5"),
-        ("Ridge (1),Ridge quiz (4)", None, "5,"),
-        ("Quiz 4 (1),Lesson 4 (2)", None, ",5"),
-        ("Homework (1),Final Score", None, "5,"),
-        ("Quiz 4: Ridge (1),Lesson 4: Ridge (2)", "lesson 4: ridge", ",5"),
-        ("Ridge (1),Ridge (2)", "2", ",5"),
+        ("Lesson 14: Ridge (1),04_ridge (2)", None, "2"),
+        ("Ridge (1),Ridge quiz (4)", None, "1"),
+        ("Quiz 4 (1),Lesson 4 (2)", None, "2"),
+        ("Homework (1),Final Score", None, "1"),
+        ("Quiz 4: Ridge (1),Lesson 4: Ridge (2)", "lesson 4: ridge", "2"),
+        ("Ridge (1),Ridge (2)", "2", "2"),
         ("Quiz 4: Ridge (1),Lesson 4: Ridge (2)", None, None),
         ("Quiz 4 (1),Essay (4)", None, None),
         ("Ridge (1),Lasso (2)", "ID", None),
@@ -213,7 +253,8 @@ def test_a_student_graded_under_two_ids(load, other, grade):
 def test_the_canvas_column(load, titles, column, expected):
     sheet = load(f"Student,ID,{titles}\nPoints Possible,,5,5\nJane,11,,\n")
     if expected:
-        assert fill(sheet, Mark("11", "11", 1, 1), column=column)[0].endswith(f"11,{expected}\n")
+        data, _ = sheets.fill(sheet, "04_ridge", [Mark("11", "11", 1, 1)], column)
+        assert canvas_grades(data) == {("11", expected): "5"}
     else:
         with pytest.raises(UserError, match=r"--column .*\(1\)"):
             fill(sheet, column=column)
@@ -234,7 +275,8 @@ def test_moodle_in_german(load, workflow):
     )
     sheet = load(text)
     assert (sheet.people[0].student_id, sheet.people[0].name) == ("jw@uni.de", "Jörg Weiß")
-    assert fill(sheet, *MARKS)[0] == text.format("10,5")
+    assert sheet.people[0].status == "Abgegeben"
+    assert sheets.fill(sheet, "04_ridge", MARKS)[0].decode() == text.format("10,5")
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ import zipfile
 
 import psutil
 import pytest
+from lms_rules import canvas_grades
 from support import (
     BIN,
     LESSON,
@@ -89,7 +90,10 @@ def test_canvas(new_course):
 
     for question in QUESTIONS:
         mark_by_hand(root, "11", question, 1.5, "Good")
-    assert filled(root, "sheet.csv") == sheet.format(80, 40)
+    assert canvas_grades(filled(root, "sheet.csv").encode()) == {
+        ("11", "9"): "80",
+        ("22", "9"): "40",
+    }
     grade(root)  # from submitted/, which must lose nothing that the LMS said
     rows = exported(root)
     assert list(rows["11"])[:5] == ["student_id", "name", "status", "score", "max_score"]
@@ -198,7 +202,9 @@ def test_regrading_and_resubmitting_keep_manual_work(new_course):
         assert "q_valley changed after it was marked" in grade(root, inbox)
     row = exported(root)["ann"]
     assert (row["status"], row["score"], row["q_valley"]) == ("needs_marking", "12.0", "")
-    assert feedback(root, "ann").count("[An earlier answer was given a mark of 1: Half of it]") == 1
+    assert "Half of it" not in feedback(root, "ann")
+    told = in_process("explain", LESSON, "ann", cwd=root).stdout
+    assert told.count('q_valley was given a mark of 1 and the comment "Half of it"') == 1
     assert "Clear" in feedback(root, "ann")
     assert query(root, "select flagged from submitted_notebook") == [(1,)]
     assert len(list((root / "submitted" / "ann" / LESSON / ".earlier").iterdir())) == 2

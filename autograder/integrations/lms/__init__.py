@@ -1,1 +1,1 @@
-"""Downloads from, and grade sheets for, Canvas, Moodle and Blackboard. Knows nothing of grading."""
+"""Downloads from each LMS, and what goes back to it. Knows nothing of grading."""

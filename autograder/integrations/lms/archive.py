@@ -28,10 +28,13 @@ class File:
     size: int
     read: Callable[[], bytes]
     folder: str = ""  # where it lay in the download, with slashes
+    address: str = ""  # what the LMS needs in a file's name to return it to the same student
 
 
 @dataclass(frozen=True)
 class Entry:
+    """A file, and the folders around it."""
+
     folders: tuple[str, ...]
     file: File
 
@@ -41,23 +44,26 @@ class Entry:
 
 @dataclass(frozen=True)
 class SizeLimits:
+    """The most that one file, and a whole archive, may hold."""
+
     file_bytes: int
     archive_bytes: int
 
 
 @dataclass
 class Listing:
+    """The files that can be read, and a reason for each that cannot."""
+
     limits: SizeLimits
     entries: list[Entry] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
     def add(self, path: str, size: int, regular: bool, opener: Callable[[], IO[bytes]]) -> None:
+        """List a file, whose path has slashes between its folders."""
         # macOS stores accents decomposed; an id must not depend on the machine.
         path = unicodedata.normalize("NFC", path.encode(errors="replace").decode())
-        *folders, name = [part for part in re.split(r"[/\\]", path) if part not in ("", ".")] or [
-            ""
-        ]
-        if ".." in folders or name in ("", ".."):
+        *folders, name = [part for part in path.split("/") if part not in ("", ".")] or [""]
+        if not name or ".." in re.split(r"[/\\]", path):
             self.skipped.append(f"{path}: its path leads outside the download")
         elif any(map(_is_hidden, folders)) or _is_litter(name):
             pass
@@ -70,6 +76,7 @@ class Listing:
 
 @contextmanager
 def open_listing(path: Path, limits: SizeLimits) -> Iterator[Listing]:
+    """The files of a folder or a zip, or one notebook."""
     if path.is_dir():
         yield _list_folder(path, limits)
     elif path.is_file() and path.suffix.lower() == ".ipynb":
@@ -81,6 +88,12 @@ def open_listing(path: Path, limits: SizeLimits) -> Iterator[Listing]:
             yield _list_zip(path.name, archive, archive.open, limits)
     else:
         raise UserError(f"There is no zip or folder at {path}. Check the path.")
+
+
+def stored_file(path: Path, name: str, size: int, limits: SizeLimits, address: str) -> File:
+    """A file that is kept on disk under another name."""
+    read = partial(_read, name, size, partial(_open_file, path), limits.file_bytes)
+    return File(name, size, read, address=address)
 
 
 def list_inner_zip(file: File, limits: SizeLimits) -> Listing:
@@ -121,7 +134,7 @@ def _list_folder(root: Path, limits: SizeLimits) -> Listing:
             for path in sorted(folder.iterdir()):
                 status = path.lstat()
                 if not stat.S_ISDIR(status.st_mode):
-                    name, opener = str(path.relative_to(root)), partial(_open_file, path)
+                    name, opener = path.relative_to(root).as_posix(), partial(_open_file, path)
                     listing.add(name, status.st_size, stat.S_ISREG(status.st_mode), opener)
                 elif not _is_hidden(path.name):
                     pending.append(path)
@@ -171,7 +184,9 @@ def _list_zip(
         if not info.flag_bits & UTF8_NAME:
             with suppress(UnicodeError):  # Canvas and macOS write UTF-8 without saying so
                 path = path.encode("cp437").decode()
-        if not path.endswith(("/", "\\")):
+        if "/" not in path:  # Windows parts folders with a backslash; elsewhere it is in a name
+            path = path.replace("\\", "/")
+        if not path.endswith("/"):
             regular = not stat.S_ISLNK(info.external_attr >> 16)
             listing.add(path, info.file_size, regular, partial(opener, info))
     return listing

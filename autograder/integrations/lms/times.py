@@ -1,14 +1,21 @@
 """Submission times. A wrong one costs a late penalty, so a doubtful one is no time at all."""
 
+import functools
 import re
 from datetime import datetime, tzinfo
 
 from dateutil import parser, tz
 
+_LANGUAGES = "ca cs da de el es et eu fi fr gl hr hu id it lt lv nb nl pl pt ro ru sk sl sv tr uk"
+_YEAR_FIRST = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]\W*\w*\W*?(\d\d:\d\d)")
+
 
 def parse_time(text: str, zone: tzinfo) -> datetime | None:
     """The one moment that `text` can mean, in `zone` unless it names its own."""
+    return _parsed(text, zone) or _parsed(_in_figures(text), zone)
 
+
+def _parsed(text: str, zone: tzinfo) -> datetime | None:
     def find_zone(name: str | None, offset: int | None) -> tzinfo | int:
         found = offset if offset is not None else tz.gettz(name) if name else zone
         if found is None:
@@ -27,3 +34,43 @@ def parse_time(text: str, zone: tzinfo) -> datetime | None:
         return one if one.timestamp() == other.timestamp() else None
     except (ValueError, OverflowError):
         return None
+
+
+def _in_figures(text: str) -> str:
+    """A date whose month is named in another language, as 2026-10-05 15:04. Empty if unclear."""
+    if match := _YEAR_FIRST.fullmatch(text.strip()):
+        return "{}-{}-{} {}".format(*match.groups())
+    clock = re.search(r"(\d\d?)[:.](\d\d(?::\d\d)?(?: ?[AP]M)?)\s*$", text, re.IGNORECASE)
+    rest = text[: clock.start()] if clock else ""
+    numbers = sorted(re.findall(r"\d+", rest), key=len)
+    if not clock or len(numbers) != 2 or len(numbers[1]) != 4:
+        return ""
+    words = set(re.findall(r"[^\W\d]+", rest.casefold()))
+    fits = [(months, days) for months, days in _calendars() if words & months.keys()]
+    # Listopad is November in Polish and October in Croatian; the weekday shows which.
+    fits = [fit for fit in fits if words & fit[1]] or fits
+    found = {months[word] for months, _ in fits for word in words & months.keys()}
+    if len(found) != 1:
+        return ""
+    return f"{numbers[1]}-{found.pop()}-{numbers[0]} {clock[1]}:{clock[2]}"
+
+
+@functools.cache
+def _calendars() -> list[tuple[dict[str, int], set[str]]]:
+    """For each language, the number of each month's name, and the days of the week."""
+    from babel.dates import get_day_names, get_month_names
+
+    calendars = []
+    for language in _LANGUAGES.split():
+        forms = [
+            get_month_names("wide", "format", language),
+            get_month_names("wide", "stand-alone", language),
+        ]
+        months = {
+            re.split(r"\W", name.casefold())[-1]: number
+            for form in forms
+            for number, name in form.items()
+        }
+        days = {name.casefold() for name in get_day_names("wide", locale=language).values()}
+        calendars.append((months, days))
+    return calendars

@@ -1,0 +1,65 @@
+"""`autograder canvas`."""
+
+from typing import Annotated
+
+import typer
+
+from autograder.cli.common import WEEK, Lesson, Yes, app, keeping, warn
+from autograder.cli.grade import KEPT, progress, show_summary
+from autograder.errors import UserError
+from autograder.reports.terminal import say, show_list, show_steps
+
+commands = typer.Typer(
+    help="Work from Canvas, and marks to it, with the token in CANVAS_TOKEN.", no_args_is_help=True
+)
+app.add_typer(commands, name="canvas", rich_help_panel=WEEK)
+
+Address = Annotated[
+    str | None, typer.Argument(help="The assignment's address in your browser. Needed only once.")
+]
+_SENT = "What Canvas has received stays there. Push again to send the rest: nothing is doubled."
+
+
+@commands.command()
+def pull(lesson: Lesson, address: Address = None) -> None:
+    """Fetch and grade an assignment's work, with its times, due dates, groups and excusals."""
+    from autograder.course.catalogue import Course
+    from autograder.grading.batch import Workers
+    from autograder.workflows import canvas_pull
+
+    course = Course.here()
+    lesson = course.require(lesson)
+    canvas = canvas_pull.assignment_for(course, lesson, address)
+    with keeping(KEPT), Workers(course, lesson) as workers, progress("Pulling") as advance:
+        summary = canvas_pull.pull(course, lesson, canvas, workers, advance)
+    show_summary(course, lesson, summary)
+
+
+@commands.command()
+def push(lesson: Lesson, address: Address = None, yes: Yes = False) -> None:
+    """Send final marks and feedback, after showing what would change and asking."""
+    from autograder.course.catalogue import Course
+    from autograder.workflows import canvas_pull, canvas_push
+
+    course = Course.here()
+    lesson = course.require(lesson)
+    canvas = canvas_pull.assignment_for(course, lesson, address)
+    with keeping("Nothing was sent."):
+        plan = canvas_push.plan(course, lesson, canvas)
+    warn(plan.warnings)
+    if not plan.changes:
+        say(f"There is nothing new to send to '{plan.title}'.")
+        return
+    show_list(f"Changes to '{plan.title}' in Canvas", map(str, plan.changes), in_full=True)
+    seen = "" if plan.is_hidden else " Students will see them at once."
+    if not (yes or typer.confirm(f"Send these?{seen}")):
+        say("Nothing was sent.")
+        raise typer.Exit(1)
+    with keeping(_SENT), progress("Sending") as advance:
+        try:
+            canvas_push.push(lesson, canvas, plan.changes, advance)
+        except UserError as error:
+            raise UserError(f"{error} {_SENT}") from None
+    say(f"Sent. Students changed: {len(plan.changes)}")
+    hidden = "Students see nothing yet. In Grades, open the assignment's menu, then Post grades."
+    show_steps([hidden] if plan.is_hidden else [])

@@ -1,0 +1,57 @@
+"""`autograder students`."""
+
+from typing import Annotated
+
+import typer
+
+from autograder.cli.common import TERM, StudentId, Yes, app, keeping
+from autograder.reports.terminal import say, show_list
+
+commands = typer.Typer(help="List, merge and remove students.", no_args_is_help=True)
+app.add_typer(commands, name="students", rich_help_panel=TERM)
+
+
+@commands.command("list")
+def list_() -> None:
+    """List everyone, and the names that have more than one id."""
+    from autograder.course.catalogue import Course
+    from autograder.workflows.students import listed
+
+    lines, namesakes = listed(Course.here())
+    for line in lines or ["There are no students yet. `autograder grade` adds them."]:
+        say(line)
+    show_list("Same name: if it is one student, merge the ids", namesakes, in_full=True)
+
+
+@commands.command()
+def merge(
+    old: Annotated[str, typer.Argument(help="The id that goes.")],
+    new: Annotated[str, typer.Argument(help="The id that stays.")],
+    keep: Annotated[
+        str | None, typer.Option(help="The id whose work counts where both have some.")
+    ] = None,
+) -> None:
+    """Make two ids one student. Work that comes in later under either is theirs."""
+    from autograder.course.catalogue import Course
+    from autograder.workflows import students
+
+    with keeping("Nothing is lost. Run the command again to finish."):
+        say(f"{old} is now {students.merge(Course.here(), old, new, keep)}.")
+
+
+@commands.command()
+def remove(student: StudentId, yes: Yes = False) -> None:
+    """Delete all that the course folder holds about a student, after asking."""
+    from autograder.course.catalogue import Course
+    from autograder.workflows import students
+
+    course = Course.here()
+    found = students.find(course, student)
+    who = f"{found.name} ({found.id})".strip()
+    show_list(f"Removing {who} deletes, for good", students.belongings(course, found), in_full=True)
+    if not (yes or typer.confirm("Delete all this?")):
+        say("Nothing was deleted.")
+        raise typer.Exit(1)
+    with keeping("Other students' marks are kept. Run the command again to finish."):
+        students.remove(course, found)
+    say("Removed. Downloads, sheets, exports and backups that you keep are for you to delete.")

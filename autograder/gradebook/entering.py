@@ -1,0 +1,162 @@
+"""Enters one submission's automatic marks, and decides which manual ones still belong to it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from autograder.gradebook.database import naive_utc
+from autograder.gradebook.records import Origin, Record
+from autograder.grading.results import Graded
+from autograder.notebooks.outline import Outline
+
+
+@dataclass(frozen=True)
+class Filing:
+    """One student's graded work, ready to be stored."""
+
+    student_id: str
+    graded: Graded
+    origin: Origin
+    timestamp: datetime | None
+
+
+@dataclass
+class Entering:
+    """One filing on its way into nbgrader's rows, with what it changes there."""
+
+    outline: Outline
+    filing: Filing
+    old: Record | None
+    changes: list[str] = field(default_factory=list)  # for the instructor
+    changed_answers: list[str] = field(default_factory=list)
+    _history: list[str] = field(default_factory=list)
+    _withdrawn: list[str] = field(default_factory=list)
+
+    def enter(self, submission: Any, rows: dict[str, tuple[Any, Any]]) -> Record:
+        """`rows` has each part's grade and comment."""
+        graded, old, origin = self.filing.graded, self.old, self.filing.origin
+        before = {name: grade.auto_score for name, (grade, _) in rows.items()}
+        attention = [*graded.attention, *self._doubts_about_nbgraders(submission, rows)]
+        for name, (grade, comment) in rows.items():
+            self._enter_part(name, grade, comment)
+        self._enter_time(submission)
+        points = {name: part.points for name, part in self.outline.parts.items()}
+        self.changes[:0] = filter(None, [self._new_score(before), self._new_points(points)])
+        # A flag that a marker has cleared stays cleared, unless there is a new reason.
+        reasons = {*attention, *origin.notes, *self._history}
+        reasons -= {*old.attention, *old.origin.notes} if old else set()
+        for notebook in submission.notebooks:
+            notebook.flagged = bool(notebook.flagged or reasons)
+        answered, history = self._answered, [*(old.history if old else []), *self._history]
+        return Record(
+            *(graded.report, origin, answered.texts, attention, sorted(self._withdrawn)),
+            *(answered.digest, points, self._added(), history),
+        )
+
+    @property
+    def _answered(self) -> Graded | Record:
+        """The last work that could be read."""
+        graded = self.filing.graded
+        return graded if graded.report.status == "graded" or not self.old else self.old
+
+    @property
+    def _is_resubmitted(self) -> bool:
+        """The same file can be read differently after the lesson is edited. That does not count."""
+        return self.old is not None and self.old.digest != self._answered.digest
+
+    def _is_task(self, name: str) -> bool:
+        """A task has no answer cell: its work may be anywhere."""
+        part = self.outline.parts[name]
+        cell = self.outline.templates[part.notebook].cells[part.grade_cell]
+        return bool(cell["metadata"].get("nbgrader", {}).get("task"))
+
+    def _automatic(self, name: str) -> tuple[float | None, str | None]:
+        graded, part = self.filing.graded, self.outline.parts[name]
+        for result in graded.report.exercises:
+            if result.name == name:
+                return result.score, result.message or None
+        if graded.report.status != "graded" or not part.by_hand:
+            return None, None
+        if name in graded.texts or graded.has_unplaced_text or self._is_task(name):
+            return (None if part.points else 0.0), None
+        return 0.0, "No response."
+
+    def _enter_part(self, name: str, grade: Any, comment: Any) -> None:
+        grade.auto_score, comment.auto_comment = self._automatic(name)
+        if self._has_new_answer(name):
+            self.changed_answers.append(name)
+            self._withdraw(name, grade, comment)
+        if self.old and name in self.old.withdrawn and grade.manual_score is None:
+            self._withdrawn += [name] * (name not in self._withdrawn)
+        unmarked = grade.auto_score is None or name in self._withdrawn
+        grade.needs_manual_grade = unmarked and grade.manual_score is None
+
+    def _has_new_answer(self, name: str) -> bool:
+        if not (self.old and self._is_resubmitted):
+            return False
+        was, now = (each.texts.get(name, "").split() for each in (self.old, self._answered))
+        return was != now or self._is_task(name)
+
+    def _withdraw(self, name: str, grade: Any, comment: Any) -> None:
+        """What a marker gave an earlier answer goes into the record's history."""
+        if not (given := manual_work(grade, comment)):
+            return
+        self._history.append(f"An earlier answer to {name} was given {given}.")
+        self.changes.append(f"{name} has a new answer, so it has lost {given}")
+        if grade.manual_score is not None or grade.extra_credit:
+            self._withdrawn.append(name)
+        grade.manual_score = grade.extra_credit = comment.manual_comment = None
+
+    def _enter_time(self, submission: Any) -> None:
+        if self.filing.timestamp:
+            submission.timestamp = naive_utc(self.filing.timestamp)
+        elif submission.timestamp and self.old and self.old.digest != self.filing.graded.digest:
+            submission.timestamp = None
+            self.changes.append("the new file has no time, so it is not late")
+
+    def _doubts_about_nbgraders(self, submission: Any, rows: dict[str, Any]) -> list[str]:
+        """nbgrader kept no answers, so there is no telling which of them have changed."""
+        time, marked = self.filing.timestamp, [n for n in rows if manual_work(*rows[n])]
+        doubt = f"The manual marks for {', '.join(marked)} were given to earlier work: check them."
+        if self.old:
+            return [doubt] * (doubt in self.old.attention)
+        is_newer = time and submission.timestamp and naive_utc(time) > submission.timestamp
+        return [doubt] if is_newer and marked else []
+
+    def _new_score(self, before: dict[str, float | None]) -> str:
+        new, automatic = self.filing.graded.report, self.outline.automatic
+        if self.old:
+            before = {result.name: result.score for result in self.old.report.exercises}
+            was = self.old.report.score
+            said = self.old.report.status if was is None else f"{was:g}"
+        else:
+            before = {
+                n: score for n, score in before.items() if n in automatic and score is not None
+            }
+            said = f"{sum(filter(None, before.values())):g}"
+        moved = [result.name for result in new.exercises if before.get(result.name) != result.score]
+        now = new.status if new.score is None else f"{new.score:g}"
+        if not (self.old or before) or (said == now and not moved):
+            return ""
+        return f"{said} -> {now}" + (f" ({', '.join(moved)})" if before and moved else "")
+
+    def _new_points(self, points: dict[str, float]) -> str:
+        was = self.old.points if self.old else {}
+        moved = [name for name in was | points if was.get(name) != points.get(name)]
+        if not (was and moved):
+            return ""
+        return f"out of {sum(was.values()):g} -> {sum(points.values()):g} ({', '.join(moved)})"
+
+    def _added(self) -> list[str]:
+        if not self.old or self._is_resubmitted:
+            return []
+        known = self.old.points or self.outline.parts
+        return [name for name in self.outline.parts if name not in known or name in self.old.added]
+
+
+def manual_work(grade: Any, comment: Any) -> str:
+    """What a marker has given one part, in words. Empty if nothing."""
+    given = [f"a mark of {grade.manual_score:g}"] if grade.manual_score is not None else []
+    given += [f"{grade.extra_credit:g} extra credit"] if grade.extra_credit else []
+    given += [f'the comment "{comment.manual_comment}"'] if comment.manual_comment else []
+    return " and ".join(given)

@@ -1,0 +1,114 @@
+"""When each student's work was due, and what being late costs."""
+
+import math
+import sys
+from collections import defaultdict
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from traitlets.utils.importstring import import_item
+
+from autograder.course.catalogue import Course
+from autograder.errors import UserError
+from autograder.gradebook.allowances import Allowance
+from autograder.gradebook.reading import Stored
+from autograder.gradebook.rows import Standing, Timing
+
+_DAY = timedelta(days=1)
+
+
+def written(moment: datetime) -> str:
+    """A time as staff are shown it."""
+    return f"{moment:%Y-%m-%d %H:%M %Z}"
+
+
+class LatePolicy:
+    """One lesson's due date, under the course's rules."""
+
+    def __init__(self, course: Course, lesson: str, due: datetime | None) -> None:
+        self._settings, self._parts = course.settings, course.outline(lesson).parts
+        self._due, self._plugin = self._local(due), late_plugin(course)
+
+    def timing(self, stored: Stored | None, allowance: Allowance) -> Timing:
+        """Days are the calendar's, in the course's zone, so a clock change moves nothing."""
+        own = self._local(allowance.due)
+        due, reasons = own or self._due, []
+        if own and own != self._due:
+            reasons.append(f"Their own due date in the LMS is {written(own)}.")
+        days = allowance.days or (stored.extension / _DAY if stored and stored.extension else 0)
+        if longest := max(days, allowance.standing_days):
+            kind = "an" if days == longest else "a standing"
+            reasons.append(f"They have {kind} extension of {_days(longest)}.")
+            due = due and due + longest * _DAY
+        return Timing(self._local(stored.timestamp) if stored else None, due, tuple(reasons))
+
+    def applied(self, row: Standing, stored: Stored) -> Standing:
+        """The row with its days late and its penalty."""
+        handed_in, due = row.timing.handed_in, row.timing.due
+        if handed_in and due:
+            row = replace(row, flagged_late=False)
+        seconds = handed_in.timestamp() - due.timestamp() if handed_in and due else 0
+        is_late = seconds > 60 * self._settings.grace_minutes
+        days = max(1, math.ceil((handed_in - due) / _DAY)) if handed_in and due and is_late else 0
+        penalty, reason = self._penalty(row, stored, days, seconds)
+        if reason:
+            row = replace(row, timing=replace(row.timing, reasons=(*row.timing.reasons, reason)))
+        if not (days or penalty):
+            return row
+        penalty = round(max(0.0, min(penalty, row.score or 0.0)), 2)
+        if penalty and row.origin.flagged_on_time:
+            doubt = f"{row.origin.lms} does not call this late. If it is not, use `extend`."
+            row = replace(row, attention=[*row.attention, doubt])
+        return replace(row, days_late=days, late_penalty=penalty)
+
+    def _penalty(
+        self, row: Standing, stored: Stored, days: int, seconds: float
+    ) -> tuple[float, str]:
+        rate = self._settings.late_penalty_per_day
+        if not stored.record and (stored.penalty is not None or not rate):
+            return stored.penalty or 0, "nbgrader set the penalty." if stored.penalty else ""
+        if not days:
+            return 0, "It is within the minutes of grace." if seconds > 0 else ""
+        if self._plugin:
+            return self._by_plugin(row, seconds), "nbgrader's late plugin sets the penalty."
+        rule = f"It is {_days(days)} late, at {100 * rate:g}% of the maximum for each day begun."
+        return days * rate * row.max_score, rule
+
+    def _by_plugin(self, row: Standing, seconds: float) -> float:
+        """nbgrader asks the plugin about each notebook."""
+        scores: defaultdict[str, float] = defaultdict(float)
+        for item in row.items:
+            scores[self._parts[item.name].notebook] += item.score or 0
+        ask = self._plugin.late_submission_penalty
+        try:
+            asked = [(ask(row.student_id, each, seconds) or 0, each) for each in scores.values()]
+            return float(sum(min(max(penalty, 0), score) for penalty, score in asked))
+        except Exception as error:
+            raise UserError(f"The late plugin failed. {type(error).__name__}: {error}") from error
+
+    def _local(self, stored: datetime | None) -> datetime | None:
+        return stored and stored.replace(tzinfo=UTC).astimezone(self._settings.zone)
+
+
+def _days(count: float) -> str:
+    return f"{count:g} day{'s' * (count != 1)}"
+
+
+def late_plugin(course: Course) -> Any:
+    """nbgrader's late plugin, if the course sets one."""
+    config = course.config
+    chosen = config.AssignLatePenalties.get("plugin_class")
+    if not chosen and config.LateSubmissionPlugin.get("penalty_method", "none") == "none":
+        return None
+    if course.settings.late_penalty_per_day:
+        raise UserError("Set c.Grader.late_penalty_per_day or nbgrader's late plugin, not both.")
+    chosen = chosen or "nbgrader.plugins.LateSubmissionPlugin"
+    sys.path.append(str(course.root))  # where nbgrader's guide puts a plugin's module
+    try:
+        return (import_item(chosen) if isinstance(chosen, str) else chosen)(config=config)
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise UserError(f"The late plugin cannot be loaded. {cause}") from error
+    finally:
+        sys.path.pop()

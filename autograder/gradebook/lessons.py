@@ -1,0 +1,55 @@
+"""What the gradebook knows about a lesson as a whole."""
+
+from datetime import UTC
+
+from nbgrader import api
+
+from autograder.course.catalogue import Course
+from autograder.gradebook.database import connected
+from autograder.gradebook.lateness import written
+from autograder.gradebook.reading import find_assignment
+from autograder.gradebook.tables import LESSONS, put, rows_of
+
+
+def students_by_lesson(course: Course) -> dict[str, set[str]]:
+    """Who has a submission in each lesson that has any."""
+    found: dict[str, set[str]] = {}
+    with connected(course, only_reading=True) as database:
+        pairs = database.query(api.Assignment.name, api.SubmittedAssignment.student_id)
+        for lesson, student in pairs.join(api.Assignment.submissions):
+            found.setdefault(lesson, set()).add(student)
+    return found
+
+
+def doubts_about(course: Course, lesson: str) -> list[str]:
+    """What makes everyone's mark in a lesson doubtful."""
+    return _doubt_about_due_date(course, lesson)
+
+
+def _doubt_about_due_date(course: Course, lesson: str) -> list[str]:
+    with connected(course, only_reading=True) as database:
+        assignment = find_assignment(database, lesson)
+        ours = [row.due for row in rows_of(database, LESSONS, lesson=lesson)]
+    if not (assignment and assignment.duedate) or assignment.duedate in ours:
+        return []
+    due = assignment.duedate.replace(tzinfo=UTC)
+    local = due.astimezone(course.settings.zone)
+    doubt = (
+        f"{lesson} is due at {written(due)}, which is {written(local)} in "
+        f"{course.settings.timezone}. Formgrader takes a time as UTC unless it is given an offset. "
+        "Correct or confirm the date with `autograder grade --due`."
+    )
+    return [doubt] if local.utcoffset() else []
+
+
+def canvas_url(course: Course, lesson: str) -> str | None:
+    """The address of the Canvas assignment that the lesson was pulled from."""
+    with connected(course, only_reading=True) as database:
+        return next((row.canvas_url for row in rows_of(database, LESSONS, lesson=lesson)), None)
+
+
+def save_canvas_url(course: Course, lesson: str, url: str) -> None:
+    """So that later pulls and pushes need only the lesson's name."""
+    with connected(course) as database:
+        put(database, LESSONS, {"lesson": lesson}, canvas_url=url)
+        database.commit()

@@ -1,0 +1,75 @@
+"""Who is in the course: their names, and the ids that they have had."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from nbgrader import api
+from sqlalchemy.orm import Session
+
+from autograder.course.catalogue import Course
+from autograder.gradebook.tables import STUDENTS, put, rows_of
+
+# Formgrader writes names into its pages unescaped.
+_INERT = str.maketrans('<>"', "‹›”")
+
+
+@dataclass(frozen=True)
+class Student:
+    """One person in the gradebook."""
+
+    id: str
+    name: str = ""
+    aliases: tuple[str, ...] = ()
+
+    def shown(self, lms_name: str) -> str:
+        """The name as the LMS spelt it, unless it has been corrected since."""
+        return lms_name if self.name in ("", lms_name.translate(_INERT)) else self.name
+
+
+def excluded(course: Course) -> set[str]:
+    """The ids that the course tells nbgrader to pass over."""
+    ids = course.config.CourseDirectory.get("student_id_exclude", "")
+    return {each.strip() for each in ids.split(",")} - {""}
+
+
+def read_roster(database: Session, only: str | None = None) -> dict[str, Student]:
+    """Everyone in the gradebook, or one of them, by id."""
+    aliases = {row.student_id: row.aliases for row in rows_of(database, STUDENTS)}
+    query = database.query(api.Student.id, api.Student.last_name, api.Student.first_name)
+    return {
+        id_: Student(id_, _joined(last, first), tuple(aliases.get(id_) or ()))
+        for id_, last, first in (query.filter_by(id=only) if only else query)
+    }
+
+
+def current_ids(database: Session) -> dict[str, str]:
+    """The id that each merged id stands for."""
+    rows = rows_of(database, STUDENTS)
+    return {alias: row.student_id for row in rows for alias in row.aliases or ()}
+
+
+def add_aliases(database: Session, student: str, aliases: Iterable[str]) -> None:
+    """Work that comes in under these ids will be this student's."""
+    known = [row.aliases or () for row in rows_of(database, STUDENTS, student_id=student)]
+    joined = sorted(set(aliases).union(*known) - {student})
+    put(database, STUDENTS, {"student_id": student}, aliases=joined)
+
+
+def enrol(database: Session, people: Iterable[tuple[str, str]], may_rename: bool) -> None:
+    """Add students by id and name. A name that a person has typed is never replaced."""
+    known = {student.id: student for student in database.query(api.Student)}
+    from_lms = {row.student_id: row.lms_name for row in rows_of(database, STUDENTS)}
+    for student_id, name in people:
+        student = known.setdefault(student_id, api.Student(id=student_id))
+        database.add(student)
+        old, new = _joined(student.last_name, student.first_name), name.translate(_INERT)
+        is_ours = old in ("", new) or (may_rename and old == from_lms.get(student_id))
+        if new and is_ours and not old == new == from_lms.get(student_id):
+            if old != new:
+                student.last_name, _, student.first_name = new.partition(", ")
+            put(database, STUDENTS, {"student_id": student_id}, lms_name=new)
+    database.commit()
+
+
+def _joined(last: str | None, first: str | None) -> str:
+    return ", ".join(filter(None, [last, first]))

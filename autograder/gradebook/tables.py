@@ -1,0 +1,90 @@
+"""The tables that this kit keeps beside nbgrader's own."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sql
+from sqlalchemy.orm import Session
+
+PREFIX = "autograder_"
+OURS = sql.MetaData()
+
+
+def _key(name: str) -> sql.Column[str]:
+    return sql.Column(name, sql.String(128), primary_key=True)
+
+
+RECORDS = sql.Table(
+    "autograder_record",
+    OURS,
+    sql.Column("submission_id", sql.String(32), primary_key=True),
+    sql.Column("record", sql.JSON, nullable=False),
+)
+# What was in a submission's folder when it was graded.
+SEEN = sql.Table(
+    "autograder_seen",
+    OURS,
+    _key("submission_id"),
+    sql.Column("listing", sql.String(64)),
+    sql.Column("content", sql.String(64)),
+)
+# Manual marks of parts that are now worth nothing.
+SHELVED = sql.Table(
+    "autograder_shelved",
+    OURS,
+    _key("submission_id"),
+    _key("cell_id"),
+    sql.Column("manual_score", sql.Float),
+    sql.Column("extra_credit", sql.Float),
+)
+ALLOWANCES = sql.Table(
+    "autograder_allowance",
+    OURS,
+    _key("student_id"),
+    _key("lesson"),  # empty for every lesson
+    sql.Column("days", sql.Float),
+    sql.Column("due", sql.DateTime),  # the student's own, from the LMS
+    sql.Column("excused_by", sql.String(32)),
+)
+STUDENTS = sql.Table(
+    "autograder_student",
+    OURS,
+    _key("student_id"),
+    sql.Column("lms_name", sql.Text),  # any other name in nbgrader's table is a correction
+    sql.Column("aliases", sql.JSON),
+)
+LESSONS = sql.Table(
+    "autograder_lesson",
+    OURS,
+    _key("lesson"),
+    sql.Column("due", sql.DateTime),  # any other date in nbgrader's table was typed elsewhere
+    sql.Column("points", sql.JSON),  # by cell id, as last registered
+    sql.Column("canvas_url", sql.Text),
+)
+
+
+def exists(database: Session, table: sql.Table) -> bool:
+    """A gradebook that has only been read may lack our tables."""
+    return sql.inspect(database.connection()).has_table(table.name)
+
+
+def rows_of(database: Session, table: sql.Table, **where: object) -> Sequence[Any]:
+    """The rows that have these values."""
+    if not exists(database, table):
+        return []
+    return database.execute(table.select().filter_by(**where)).all()
+
+
+def put(database: Session, table: sql.Table, key: Mapping[str, str], **values: object) -> None:
+    """Set some columns of one row, which is added if need be."""
+    changed: Any = database.execute(table.update().filter_by(**key).values(**values))
+    if not changed.rowcount:
+        database.execute(table.insert().values(**key, **values))
+
+
+def replace_rows(database: Session, table: sql.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Write whole rows of a table that has one for each submission."""
+    if rows:
+        ids = [row["submission_id"] for row in rows]
+        database.execute(table.delete().where(table.c.submission_id.in_(ids)))
+        database.execute(table.insert(), rows)

@@ -1,0 +1,174 @@
+"""`autograder canvas push`: marks and feedback to Canvas, sending only what it does not have."""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+from autograder.course.catalogue import Course
+from autograder.errors import UserError
+from autograder.gradebook.database import locked
+from autograder.gradebook.lessons import doubts_about
+from autograder.gradebook.rows import Standing
+from autograder.integrations.canvas_api import CanvasAssignment, Json
+from autograder.integrations.lms.sheets import scaled
+from autograder.reports.publishing import feedback
+from autograder.reports.terminal import about_students
+from autograder.workflows.canvas_pull import moment
+from autograder.workflows.export import published
+from autograder.workflows.grade import OnProgress
+
+_THEIR_PENALTY = (
+    "Canvas has its own late policy, so marks go without our penalty. Canvas does not know of "
+    "extensions that were granted with `autograder extend`."
+)
+
+
+@dataclass(frozen=True)
+class Change:
+    """What one student is to be sent."""
+
+    row: Standing
+    entry: Json  # their submission, as Canvas has it
+    grade: float | None = None
+    page: str = ""
+    excuses: bool = False
+
+    def __str__(self) -> str:
+        old = "nothing" if _entered(self.entry) is None else f"{_entered(self.entry):g}"
+        parts = [f"{old} -> {self.grade:g}"] if self.grade is not None else []
+        parts += ["feedback"] * bool(self.page) + ["excused"] * self.excuses
+        return f"{self.row.label}: {', '.join(parts)}"
+
+
+@dataclass
+class Plan:
+    """All that a push would do."""
+
+    title: str
+    is_hidden: bool  # until the instructor posts the grades
+    changes: list[Change] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def plan(course: Course, lesson: str, canvas: CanvasAssignment) -> Plan:
+    """Compare the gradebook with Canvas. Nothing is sent."""
+    with locked(course):
+        rows, _ = published(course, lesson)
+    details, entries = canvas.details(), {str(e.get("user_id")): e for e in canvas.submissions()}
+    if details.get("grading_type") in ("pass_fail", "not_graded"):
+        raise UserError(f"'{details['name']}' takes no points. Set its grade to Points in Canvas.")
+    found = Plan(
+        details["name"], bool(details.get("post_manually")), [], doubts_about(course, lesson)
+    )
+    is_deducted = any(each.get("points_deducted") for each in entries.values())
+    if any(row.late_penalty for row in rows) and (is_deducted or canvas.deducts_for_lateness()):
+        rows = [replace(row, late_penalty=0, days_late=0) for row in rows]
+        found.warnings.append(_THEIR_PENALTY)
+    wanted, remarks = _wanted(course, lesson, rows, entries, details.get("points_possible"))
+    if not details.get("grade_group_students_individually"):
+        wanted = _as_groups(wanted, list(entries.values()), remarks)
+    needed = (_what_is_new(lesson, change) for change in wanted)
+    found.changes = [each for each in needed if each.grade is not None or each.page or each.excuses]
+    found.changes.sort(key=lambda change: change.excuses)  # a group's grade would clear an excusal
+    found.warnings += about_students(remarks)
+    return found
+
+
+def push(
+    lesson: str, canvas: CanvasAssignment, changes: list[Change], on_progress: OnProgress
+) -> None:
+    """A student's mark and comment go in one request, so that they get both or neither."""
+    for done, change in enumerate(changes, 1):
+        user, fields = change.entry["user_id"], dict[str, Json]()
+        if change.excuses:
+            fields["submission"] = {"excuse": True}
+        elif change.grade is not None:
+            fields["submission"] = {"posted_grade": f"{change.grade:.2f}"}
+        if change.page:
+            content = change.page.encode(errors="replace")
+            file = canvas.upload(user, f"{lesson}-feedback.html", content)
+            fields["comment"] = {"text_comment": _comment(lesson, change.page), "file_ids": [file]}
+        canvas.update(user, **fields)
+        on_progress(done, len(changes))
+
+
+def _wanted(
+    course: Course, lesson: str, rows: list[Standing], entries: dict[str, Json], top: float | None
+) -> tuple[list[Change], list[tuple[Standing, str]]]:
+    """What Canvas should hold for each student, and what to say about any of them."""
+    wanted, remarks = [], []
+    for row in rows:
+        ids = (row.lms_id, row.student_id, *row.aliases)
+        entry = next(filter(None, map(entries.get, ids)), None)
+        if row.status == "missing" or (row.status == "excused" and not entry):
+            continue
+        if entry and row.status == "excused":
+            wanted.append(Change(row, entry, excuses=not entry.get("excused")))
+        elif (reason := _held_back(row, entry)) or not entry:
+            remarks.append((row, f"Not sent: {reason}"))
+        else:
+            grade, cut = scaled(row.score or 0, row.max_score, top)
+            remarks += [(row, each) for each in [*row.attention, cut.capitalize()] if each]
+            page = feedback(course, lesson, row) if row.report else ""
+            wanted.append(Change(row, entry, grade, page))
+    return wanted, remarks
+
+
+def _held_back(row: Standing, entry: Json | None) -> str:
+    if not entry:
+        return "Canvas has no student with this id in the assignment."
+    if entry.get("excused"):
+        return "Canvas has them as excused."
+    if row.status == "needs_marking":
+        return "some answers are still unmarked."
+    if row.score is None or not row.max_score:
+        return f"there is no score ({row.status.replace('_', ' ')})."
+    theirs, ours = moment(entry.get("submitted_at")), row.timing.handed_in
+    return "Canvas has newer work. Pull again." if theirs and ours and theirs > ours else ""
+
+
+def _as_groups(
+    wanted: list[Change], entries: list[Json], remarks: list[tuple[Standing, str]]
+) -> list[Change]:
+    """Canvas gives one member's grade to the whole group, so all must be due the same."""
+    by_user = {change.entry["user_id"]: change for change in wanted}
+    groups = defaultdict(list)
+    for entry in entries:
+        if group := (entry.get("group") or {}).get("id"):
+            groups[group].append(entry)
+    reason = (
+        "Not sent: their group's members are due different marks. In Canvas, tick "
+        "'Assign grades to each student individually'."
+    )
+    for members in groups.values():
+        changes = [by_user.get(each["user_id"]) for each in members]
+        excused = [c for c in changes if c and c.row.status == "excused"]
+        grades = {c and c.grade for c in changes if c not in excused}
+        graded = [c for c in changes if c and c not in excused]
+        if len(grades) > 1:
+            remarks += [(by_user.pop(c.entry["user_id"]).row, reason) for c in graded]
+        elif any(c.grade != _entered(c.entry) for c in graded):
+            by_user |= {c.entry["user_id"]: replace(c, excuses=True) for c in excused}
+    return list(by_user.values())
+
+
+def _what_is_new(lesson: str, change: Change) -> Change:
+    """Canvas itself is the record of what has been sent, so a push can always be repeated."""
+    said = [each.get("comment", "") for each in change.entry.get("submission_comments") or ()]
+    ours = [text for text in said if text.startswith(_comment(lesson, "").partition("(")[0])]
+    return replace(
+        change,
+        grade=None if change.grade == _entered(change.entry) else change.grade,
+        page="" if ours[-1:] == [_comment(lesson, change.page)] else change.page,
+    )
+
+
+def _comment(lesson: str, page: str) -> str:
+    version = hashlib.sha256(page.encode(errors="replace")).hexdigest()[:8]
+    return f"Your feedback on {lesson} is attached (version {version}). Open it in a browser."
+
+
+def _entered(entry: Json) -> float | None:
+    """The score before Canvas's own late penalty."""
+    score: float | None = entry.get("entered_score", entry.get("score"))
+    return score

@@ -1,0 +1,103 @@
+"""Decides which of the gradebook's students each submission of a download belongs to."""
+
+from dataclasses import replace
+
+from autograder.gradebook import merging, roster
+from autograder.gradebook.allowances import follow_lms
+from autograder.gradebook.book import Gradebook
+from autograder.gradebook.records import Origin
+from autograder.integrations.lms.downloads import Download, Submission
+from autograder.integrations.lms.ids import safe_id
+
+
+def enrolled(
+    book: Gradebook, download: Download, known: dict[str, Origin]
+) -> dict[str, Submission]:
+    """The submissions by student id. `known` is about those that were graded before."""
+    database, lesson, ignored = book.database, book.outline.name, roster.excluded(book.course)
+    roster.enrol(database, ((each, origin.name) for each, origin in known.items()), False)
+    ids = {} if download.is_in_place else _current_ids(book, download, known)
+    students: dict[str, Submission] = {}
+    for each in download.submissions:
+        student = ids.get(each.student_id, each.student_id)
+        if not ignored & {student, each.student_id}:
+            students[student] = _joined(students[student], each) if student in students else each
+    names = {ids.get(student, student): name for student, name in download.roll.items()}
+    roster.enrol(database, (each for each in names.items() if each[0] not in ignored), True)
+    roster.enrol(database, ((student, each.name) for student, each in students.items()), False)
+    for student, each in students.items():
+        if earlier := _earlier_id(each, download, known) if student not in known else None:
+            merging.move_submission(database, book.course, lesson, earlier, student)
+            known[student] = known.pop(earlier)
+    _follow_aliases(book, students)
+    follow_lms(database, lesson, download.kind, download.due_dates, download.excusals)
+    return students
+
+
+def _current_ids(book: Gradebook, download: Download, known: dict[str, Origin]) -> dict[str, str]:
+    """The ids in a download that the gradebook has in another form."""
+    ids = {
+        safe_id(each): each for each in roster.read_roster(book.database) if safe_id(each) != each
+    }
+    if download.kind == "Moodle" and not download.roll:
+        # A Moodle student has one id with a sheet, and another without.
+        ids |= {origin.lms_id: each for each, origin in known.items() if origin.lms_id}
+    return ids | roster.current_ids(book.database)
+
+
+def _earlier_id(submission: Submission, download: Download, known: dict[str, Origin]) -> str | None:
+    """The id under which this lesson has the student's work, if only now is a better one known."""
+    if download.is_in_place:
+        return safe_id(submission.student_id) if safe_id(submission.student_id) in known else None
+    origin = known.get(submission.lms_id)
+    is_same = download.kind == "Moodle" and origin and origin.lms_id == submission.lms_id
+    return submission.lms_id if is_same else None
+
+
+def _follow_aliases(book: Gradebook, students: dict[str, Submission]) -> None:
+    """Brightspace's own id for a student finds them in every lesson, with or without a sheet."""
+    database, course = book.database, book.course
+    everyone, known = roster.read_roster(database), roster.current_ids(database)
+    for student, each in students.items():
+        if each.alias in ("", student, *known):
+            continue
+        if each.alias not in everyone:
+            roster.add_aliases(database, student, [each.alias])
+        elif merging.shared_lessons(database, course, each.alias, student):
+            each.notes.append(f"They also have work as {each.alias}: see `autograder students`.")
+        else:
+            merging.merge(database, course, each.alias, student)
+    database.commit()
+
+
+def _joined(one: Submission, other: Submission) -> Submission:
+    """Work under two ids that have been merged. Without times, neither is the later."""
+    attempts = [*one.attempts, *other.attempts]
+    if all(attempt.timestamp for attempt in attempts):
+        attempts.sort(key=lambda attempt: attempt.timestamp or 0, reverse=True)
+    else:
+        together = replace(attempts[0], files=attempts[0].files + other.attempts[0].files)
+        attempts = [together, *one.attempts[1:], *other.attempts[1:]]
+    note = f"Work came in as both {one.student_id} and {other.student_id}."
+    return replace(one, attempts=attempts, notes=[*one.notes, *other.notes, note])
+
+
+def origin_of(
+    submission: Submission, age: int, address: str, download: Download, old: Origin
+) -> Origin:
+    """What is known about one attempt: what this download says, and else what an earlier did."""
+    attempt, name = submission.attempts[age], submission.name
+    new = replace(
+        old,
+        name=(name if download.roll else "") or old.name or name,
+        lms_id=submission.lms_id or old.lms_id,
+    )
+    if download.is_in_place:
+        return replace(new, notes=submission.notes or old.notes)
+    new = replace(new, notes=submission.notes, source=download.source)
+    if download.kind != "Moodle" or download.roll:  # only its sheet knows about lateness
+        new = replace(new, flagged_late=attempt.late, flagged_on_time=attempt.on_time)
+    if download.kind in ("folder", "nbgrader"):  # feedback still goes back through the LMS
+        return replace(new, group=submission.group or old.group)
+    group = submission.group or ("" if download.roll else old.group)
+    return replace(new, lms=download.kind, address=address, group=group)

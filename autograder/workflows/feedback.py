@@ -1,0 +1,75 @@
+"""`autograder feedback`: everyone's feedback in one zip, for the LMS that the work came from."""
+
+import zipfile
+from collections import Counter, defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from autograder import files
+from autograder.course.catalogue import Course
+from autograder.errors import UserError
+from autograder.gradebook.database import locked
+from autograder.gradebook.rows import Standing
+from autograder.integrations.lms import returns
+from autograder.reports.publishing import feedback
+from autograder.reports.terminal import about_students
+from autograder.workflows.export import Sent, published, require_writable
+
+
+def zip_feedback(course: Course, lesson: str, output: Path) -> Sent:
+    """Write the zip, and say who is not in it."""
+    require_writable(output)
+    if output.exists() and not _is_earlier_feedback(output):
+        raise UserError(f"{output} is not an earlier zip of feedback. Choose another name.")
+    with locked(course):
+        rows, warnings = published(course, lesson)
+    ready = [row for row in rows if row.report and row.status not in ("ungraded", "excused")]
+    if not ready:
+        raise UserError(f"There is no feedback on {lesson} as it is. Run `autograder grade` first.")
+    kinds = Counter(row.origin.lms for row in ready if row.origin.lms)
+    lms = max(kinds, key=kinds.__getitem__, default="")
+    named, left_out = _named(ready, lesson, lms)
+    if not named:  # as for a Canvas quiz
+        lms, (named, left_out) = "", _named(ready, lesson, "")
+    pages = {name: feedback(course, lesson, row) for name, row in named.items()}
+    files.write_zip(output, {name: returns.packed(name, lesson, pages[name]) for name in pages})
+    foreign = [row for row in rows if row.score is not None and not row.report]
+    left_out += [(row, "Only nbgrader has graded this: run `autograder grade`.") for row in foreign]
+    headline = f"Wrote {output}{f' for {lms}' if lms else ''}. Feedback files: {len(pages)}"
+    steps = returns.FEEDBACK_STEPS.get(lms, returns.BY_HAND_STEPS)
+    return Sent(headline, warnings + about_students(left_out), steps)
+
+
+def _is_earlier_feedback(path: Path) -> bool:
+    """Otherwise it may be the download itself."""
+    if not zipfile.is_zipfile(path):
+        return not path.stat().st_size
+    with zipfile.ZipFile(path) as archive:
+        return all(Path(name).stem.endswith("feedback") for name in archive.namelist())
+
+
+def _named(
+    rows: list[Standing], lesson: str, lms: str
+) -> tuple[dict[str, Standing], list[tuple[Standing, str]]]:
+    """Whose feedback goes under each name, and why any is left out."""
+    if lms not in returns.FEEDBACK_STEPS:
+        return {f"{row.student_id}-{lesson}-feedback.html": row for row in rows}, []
+    sharing: defaultdict[str | None, list[Standing]] = defaultdict(list)
+    for row in rows:
+        to = returns.Recipient(row.origin.name, row.lms_id, row.origin.address, row.origin.group)
+        is_from_it = row.origin.lms == lms or (lms == "Moodle" and not row.origin.lms)
+        sharing[returns.entry_name(lms, lesson, to) if is_from_it else None].append(row)
+    by_hand = "Send their page in the feedback folder by hand."
+    named = {}
+    left_out = [(row, f"{lms} cannot return this. {by_hand}") for row in sharing.pop(None, [])]
+    for name, (first, *others) in sharing.items():
+        if any(_marks(each) != _marks(first) for each in others):
+            reason = f"Their group's members have different marks or comments. {by_hand}"
+            left_out += [(row, reason) for row in (first, *others)]
+        else:
+            named[str(name)] = replace(first, name=first.origin.group) if others else first
+    return named, left_out
+
+
+def _marks(row: Standing) -> list[object]:
+    return [row.score, *((item.score, item.comment) for item in row.items)]

@@ -1,0 +1,153 @@
+"""`autograder students`, `extend`, `excuse` and `explain`: one student through the term."""
+
+import difflib
+import re
+from collections import defaultdict
+
+from autograder import files
+from autograder.course.catalogue import Course
+from autograder.errors import UserError
+from autograder.gradebook import allowances, merging, roster, submitted
+from autograder.gradebook.database import connected, locked
+from autograder.gradebook.lateness import written
+from autograder.gradebook.lessons import students_by_lesson
+from autograder.gradebook.roster import Student
+from autograder.gradebook.rows import Standing
+from autograder.gradebook.standings import standings
+from autograder.integrations.lms.ids import safe_id
+from autograder.integrations.lms.roll import name_key
+from autograder.reports.publishing import write_pages
+from autograder.reports.term import by_student, term_page
+from autograder.workflows.term import read_term, term_report
+
+
+def everyone(course: Course) -> dict[str, Student]:
+    """The gradebook's students, and those who so far have only a folder."""
+    with connected(course, only_reading=True) as database:
+        known = roster.read_roster(database)
+    folders = course.folders
+    waiting = {each for name in course.lessons() for each in folders.students("submitted", name)}
+    return {each: known.get(each) or Student(each) for each in sorted({*known, *waiting})}
+
+
+def find(course: Course, typed: str) -> Student:
+    """The student who has this id, or had it."""
+    known = everyone(course)
+    if student := _matching(known, typed):
+        return student
+    alike = difflib.get_close_matches(typed, known, 1)
+    alike += [each.id for each in known.values() if name_key(each.name) == name_key(typed)]
+    advice = f"Did you mean {alike[-1]}?" if alike else "See `autograder students list`."
+    raise UserError(f"No student has the id '{typed}'. {advice}")
+
+
+def _matching(known: dict[str, Student], typed: str) -> Student | None:
+    ids = {alias: each for each in known.values() for alias in each.aliases} | known
+    loosely = {each for id_, each in ids.items() if id_.casefold() == typed.casefold()}
+    exact = ids.get(typed) or ids.get(safe_id(typed)) or ids.get(safe_id(typed.lower()))
+    return exact or (loosely.pop() if len(loosely) == 1 else None)
+
+
+def listed(course: Course) -> tuple[list[str], list[str]]:
+    """A line for each student, and one for each name that several ids have."""
+    students, work = everyone(course), students_by_lesson(course)
+    with connected(course, only_reading=True) as database:
+        standing = allowances.read_allowances(database, allowances.EVERY_LESSON)
+    lines, namesakes = [], defaultdict(list)
+    width = max(map(len, students), default=0)
+    for each in students.values():
+        facts = [f"graded in {sum(each.id in ids for ids in work.values())} of {len(work)}"]
+        facts += [f"was {alias}" for alias in each.aliases]
+        if each.id in standing and standing[each.id].days:
+            facts.append(f"standing extension in days: {standing[each.id].days:g}")
+        lines.append(f"{each.id:{width}}  {each.name:30}  {'; '.join(facts)}")
+        namesakes[name_key(each.name)].append(each.id)
+    return lines, [" and ".join(ids) for name, ids in namesakes.items() if name and ids[1:]]
+
+
+def _even_if_new(course: Course, typed: str) -> tuple[str, list[str]]:
+    """The id for something that may be granted before a student has handed anything in."""
+    if student := _matching(everyone(course), typed):
+        return student.id, []
+    new = safe_id(typed.lower() if "@" in typed else typed)
+    return new, [f"No student has the id '{typed}' yet. This counts once one has, so check it."]
+
+
+def extend(course: Course, lesson: str, typed: str, days: float) -> tuple[str, list[str]]:
+    """Grant an extension, in every lesson if `lesson` is empty. Returns what to say, and doubts."""
+    student, doubts = _even_if_new(course, typed)
+    with connected(course) as database:
+        allowances.extend(database, lesson, student, days)
+    said = f"Extension for {student} in {lesson or 'every lesson'}, in days: {days:g}."
+    for row in standings(course, lesson, only=student) if lesson else []:
+        said += f" Their work is due at {written(row.timing.due)}." if row.timing.due else ""
+    return said, doubts
+
+
+def excuse(course: Course, lesson: str, typed: str, is_excused: bool) -> tuple[str, list[str]]:
+    """Excuse a student from a lesson, or take that back. Returns what to say, and doubts."""
+    student, doubts = _even_if_new(course, typed)
+    with connected(course) as database:
+        allowances.excuse(database, lesson, student, is_excused)
+    return f"{student} is {'' if is_excused else 'no longer '}excused from {lesson}.", doubts
+
+
+def standing_of(course: Course, lesson: str, typed: str) -> Standing:
+    """One student's row in a lesson."""
+    if not (rows := standings(course, lesson, only=find(course, typed).id)):
+        raise UserError(f"Nothing has been graded in {lesson}. Run `autograder grade` first.")
+    return rows[0]
+
+
+def merge(course: Course, old: str, new: str, keep: str | None) -> str:
+    """Make two ids one student, and return the id that they now have."""
+    with locked(course):
+        source, target = find(course, old).id, _matching(everyone(course), new)
+        if not target and safe_id(new) != new:
+            raise UserError(f"'{new}' cannot be an id. Use only letters, digits and ._@-")
+        into = target.id if target else new
+        if source == into:
+            raise UserError(f"{old} and {new} are already the same student.")
+        with connected(course) as database:
+            merging.merge(database, course, source, into, {old: source, new: into}.get(keep or ""))
+        _refresh_reports(course)
+    return into
+
+
+def belongings(course: Course, student: Student) -> list[str]:
+    """All that removing a student would delete."""
+    lessons = [name for name, ids in students_by_lesson(course).items() if student.id in ids]
+    folders = submitted.folders_of(course, student.id)
+    return [
+        "Their name, ids, extensions and excusals in the gradebook",
+        *(f"Their marks, comments and answers in {lesson}" for lesson in lessons),
+        *(f"The folder {folder}" for folder in folders),
+        "Their place in the class and term reports, and every report on similar work",
+    ]
+
+
+def remove(course: Course, student: Student) -> None:
+    """Delete a student from the gradebook, the folders and the reports."""
+    names = "|".join(map(re.escape, filter(None, [student.id, student.name, *student.aliases])))
+    mention = re.compile(rf"(?<![^\W_])({names})(?![^\W_])")
+    with locked(course):
+        with connected(course) as database:
+            merging.remove(database, course, student.id)
+        for path in (course.root / "reports").glob("*.unplaced.txt"):
+            lines = path.read_text("utf-8").splitlines()
+            files.write(path, "\n".join(line for line in lines if not mention.search(line)))
+        _refresh_reports(course)
+
+
+def _refresh_reports(course: Course) -> None:
+    """Each report is written again or deleted, since any of them may name an id that has gone."""
+    had_term = term_report(course).exists()
+    known = {*course.lessons(), *students_by_lesson(course), "term"}
+    for path in (course.root / "reports").glob("*.html"):
+        if path.stem in known or path.stem.endswith("-similar"):
+            path.unlink()
+    lessons = read_term(course)
+    for lesson, rows in lessons.items():
+        write_pages(course, lesson, rows)
+    if had_term and lessons:
+        files.write(term_report(course), term_page(course.folders.course_id, by_student(lessons)))
