@@ -124,7 +124,7 @@ def _carry_over(
     book: Gradebook, dropped: Any, kept: Any, was: Record | None, now: Record
 ) -> list[str]:
     """Manual marks of the same answer move across. The rest is returned, for the history."""
-    who, targets = dropped.student_id, book.rows(kept)
+    who, targets, moved = dropped.student_id, book.rows(kept), []
     history = [f"Other work came in as {who}. It is in .earlier/.", *(was.history if was else [])]
     for name, (grade, comment) in book.rows(dropped).items():
         target, remark = targets[name]
@@ -135,8 +135,10 @@ def _carry_over(
             target.manual_score, target.extra_credit = grade.manual_score, grade.extra_credit
             target.needs_manual_grade = grade.needs_manual_grade
             remark.manual_comment = comment.manual_comment
+            moved.append(grade.cell_id)
         else:
             history.append(f"As {who}, {name} was given {given}.")
+    _move_ours(book.database, moved, dropped.id, kept.id)
     return history
 
 
@@ -156,9 +158,22 @@ def _forget(database: Session, student: str) -> None:
 
 
 def _delete_ours(database: Session, column: str, value: str) -> None:
-    """From every table of this kit that has the column, the marking page's included."""
-    tables = sql.MetaData()
-    tables.reflect(database.connection(), only=lambda name, _: name.startswith(PREFIX))
-    for name, table in tables.tables.items():
-        if name.startswith(PREFIX) and column in table.c:
-            database.execute(table.delete().where(table.c[column] == value))
+    for table in _ours_with(database, column):
+        database.execute(table.delete().filter_by(**{column: value}))
+
+
+def _move_ours(database: Session, cells: list[str], old: str, new: str) -> None:
+    """Give another submission what explains the marks of some cells, such as a rubric's ticks."""
+    for table in _ours_with(database, "submission_id", "cell_id"):
+        theirs = table.c.cell_id.in_(cells)
+        database.execute(table.delete().filter_by(submission_id=new).where(theirs))
+        moved = table.update().filter_by(submission_id=old).where(theirs)
+        database.execute(moved.values(submission_id=new))
+
+
+def _ours_with(database: Session, *columns: str) -> list[sql.Table]:
+    """Every table of this kit that has these columns, the marking page's included."""
+    found = sql.MetaData()
+    found.reflect(database.connection(), only=lambda name, _: name.startswith(PREFIX))
+    ours = [table for name, table in found.tables.items() if name.startswith(PREFIX)]
+    return [table for table in ours if all(column in table.c for column in columns)]

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from autograder.gradebook.rows import Standing
-from autograder.reports.pages import _templates
+from autograder.reports.feedback import standing_result
+from autograder.reports.pages import render
 
 _WEAK = 0.5  # of the points that have been marked
 _DROP = 0.25
@@ -83,10 +84,8 @@ def term_page(course: str, students: Sequence[Progress]) -> str:
     behind = [(each, concerns) for each in students if (concerns := each.concerns)]
     behind.sort(key=lambda pair: (pair[0].total or 0) / (pair[0].out_of or 1))
     lessons = list(students[0].rows)
-    page = _templates().get_template("term.html")
-    return page.render(
-        course=course, lessons=lessons, students=students, behind=behind, habits=_habits(students)
-    )
+    values = {"lessons": lessons, "behind": behind, "habits": _habits(students)}
+    return render("term.html", course=course, students=students, **values)
 
 
 def _share(row: Standing) -> float | None:
@@ -103,10 +102,9 @@ def _mean(shares: Sequence[float]) -> float:
 
 
 def _mistakes(row: Standing) -> dict[str, str]:
-    """The advice for each mistake, unless a marker has overruled it with full marks."""
-    pardoned = {i.name for i in row.items if i.by_marker and (i.score or 0) >= i.max_score}
-    results = row.report.exercises if row.report and row.score is not None else []
-    return {k: v for each in results if each.name not in pardoned for k, v in each.advice.items()}
+    """The advice for each mistake, unless a marker has overruled it."""
+    results = [standing_result(row, item) for item in row.items if row.score is not None]
+    return {id_: advice for each in results if each for id_, advice in each.advice.items()}
 
 
 def _habits(students: Sequence[Progress]) -> list[_Habit]:

@@ -8,10 +8,11 @@ from autograder.course.catalogue import Course
 from autograder.errors import UserError
 from autograder.gradebook.database import locked
 from autograder.gradebook.lessons import doubts_about
+from autograder.gradebook.marks import ticked
 from autograder.gradebook.rows import Standing
 from autograder.integrations.canvas_api import CanvasAssignment, Json
 from autograder.integrations.lms.sheets import scaled
-from autograder.reports.publishing import feedback
+from autograder.reports.feedback import feedback_page
 from autograder.reports.terminal import about_students
 from autograder.workflows.canvas_pull import moment
 from autograder.workflows.export import published
@@ -96,7 +97,7 @@ def _wanted(
     course: Course, lesson: str, rows: list[Standing], entries: dict[str, Json], top: float | None
 ) -> tuple[list[Change], list[tuple[Standing, str]]]:
     """What Canvas should hold for each student, and what to say about any of them."""
-    wanted, remarks = [], []
+    wanted, remarks, ticks = [], [], ticked(course, lesson, rows)
     for row in rows:
         ids = (row.lms_id, row.student_id, *row.aliases)
         entry = next(filter(None, map(entries.get, ids)), None)
@@ -109,7 +110,7 @@ def _wanted(
         else:
             grade, cut = scaled(row.score or 0, row.max_score, top)
             remarks += [(row, each) for each in [*row.attention, cut.capitalize()] if each]
-            page = feedback(course, lesson, row) if row.report else ""
+            page = feedback_page(course, lesson, row, ticks) if row.report else ""
             wanted.append(Change(row, entry, grade, page))
     return wanted, remarks
 

@@ -9,9 +9,10 @@ from autograder import files
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
 from autograder.gradebook.database import locked
+from autograder.gradebook.marks import ticked
 from autograder.gradebook.rows import Standing
 from autograder.integrations.lms import returns
-from autograder.reports.publishing import feedback
+from autograder.reports.feedback import feedback_page
 from autograder.reports.terminal import about_students
 from autograder.workflows.export import Sent, published, require_writable
 
@@ -31,7 +32,8 @@ def zip_feedback(course: Course, lesson: str, output: Path) -> Sent:
     named, left_out = _named(ready, lesson, lms)
     if not named:  # as for a Canvas quiz
         lms, (named, left_out) = "", _named(ready, lesson, "")
-    pages = {name: feedback(course, lesson, row) for name, row in named.items()}
+    ticks = ticked(course, lesson, rows)
+    pages = {name: feedback_page(course, lesson, row, ticks) for name, row in named.items()}
     files.write_zip(output, {name: returns.packed(name, lesson, pages[name]) for name in pages})
     foreign = [row for row in rows if row.score is not None and not row.report]
     left_out += [(row, "Only nbgrader has graded this: run `autograder grade`.") for row in foreign]
