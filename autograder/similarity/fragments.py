@@ -3,6 +3,7 @@
 import keyword
 import re
 import sys
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -43,6 +44,11 @@ class Fragment(NamedTuple):
     text: str
     start: int
     end: int
+
+
+def plain(text: str) -> str:
+    """The text without the differences that nobody can see."""
+    return re.sub("[\u00ad\u200b-\u200d\u2060\ufeff]", "", unicodedata.normalize("NFKC", text))
 
 
 def of_prose(text: str, kind: Kind = "prose", offset: int = 0) -> Iterator[Fragment]:

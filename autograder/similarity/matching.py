@@ -17,7 +17,7 @@ Matrix = NDArray[np.float32]
 # docs/copying.md explains these, and `python -m benchmarks.copying` measures a change to them.
 _LEAST_EVIDENCE = 14
 _SHORT = 150  # fragments; papers that share fewer can be alike all through by chance
-_DOUBT = 150  # divided by the size of the class
+_DOUBT = 150  # divided by the number of classmates
 _WELL_KNOWN_CLASS = 100  # in a smaller one, code that looks rare may be an idiom
 _LEAST_PUBLISHED = 24
 _SHORTEST = {"prose": 24, "comments": 12}  # fragments, to count as the published wording
@@ -107,7 +107,8 @@ class Comparison:
 
     def _chance(self, usual: Matrix | float) -> Matrix:
         """What an honest pair may share by luck. A small class says less about what is rare."""
-        return np.asarray(min(4.5, 1.8 + 90 / self._size) * usual + _DOUBT / self._size, np.float32)
+        times_usual = min(4.5, 1.8 + 90 / self._size)
+        return np.asarray(times_usual * usual + _DOUBT / max(2, self._size - 1), np.float32)
 
     def _like_published(self, first: int) -> float:
         """The model's code is what honest students write too, so it needs far more."""
@@ -122,6 +123,9 @@ class Comparison:
         for strand, own in self._papers[first].strands.items():
             shared = set(own).intersection(other.strands.get(strand, ()))
             likeness = len(shared) / math.sqrt(len(own) * len(other.strands.get(strand, "-")))
+            low, high = _ALIKE_PUBLISHED if second is None else _ALIKE
+            if likeness <= low:
+                continue
             if second is not None:
                 shared -= set(self._published.strands.get(strand, ()))
             holders = np.array([self._holders[strand][text] for text in shared], int)
@@ -129,8 +133,7 @@ class Comparison:
             if second is None and strand[1] in _SHORTEST:
                 # However many took it. But a short answer can be put in only a few ways.
                 worth[:] = 0.5 * (len(shared) >= _SHORTEST[strand[1]])
-            counts = _ramp(likeness, *(_ALIKE_PUBLISHED if second is None else _ALIKE))
-            if evidence := float(worth.sum() * counts):
+            if evidence := float(worth.sum() * _ramp(likeness, low, high)):
                 counted = frozenset(text for text, each in zip(shared, worth) if each)
                 typical = int(np.median(holders[worth > 0]))
                 yield Overlap(strand, counted, likeness, typical, evidence)

@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autograder.course.catalogue import Course
@@ -12,7 +12,7 @@ from autograder.course.folders import Step
 from autograder.notebooks.reading import Cell, Unreadable, read_cells
 from autograder.notebooks.repair import find_work
 from autograder.notebooks.template import Template
-from autograder.similarity.fragments import Fragment, Kind, of_code, of_prose
+from autograder.similarity.fragments import Fragment, Kind, of_code, of_prose, plain
 from autograder.student.checking import CHECKS_SUFFIX
 
 ELSEWHERE = "other cells"
@@ -78,7 +78,7 @@ class Reader:
         kept, room = [], MAX_CHARACTERS
         for passage in sorted(passages, key=lambda each: (each.place == ELSEWHERE, each.place)):
             if len(passage.text) <= room:
-                kept.append(passage)
+                kept.append(replace(passage, text=plain(passage.text)))
                 room -= len(passage.text)
         strands: defaultdict[Strand, list[str]] = defaultdict(list)
         seen = set()
@@ -125,12 +125,12 @@ class Reader:
 def _supplied(course: Course, lesson: str) -> Iterator[Fragment]:
     """Whatever a student could paste from a handout of this course, as prose or as code."""
     for path in course.folders.of("release", lesson).glob(f"*{CHECKS_SUFFIX}"):
-        yield from of_prose(path.read_text("utf-8"))  # the hints and the advice
+        yield from of_prose(plain(path.read_text("utf-8")))  # the hints and the advice
     for name in course.folders.lessons("release"):
         for cell in _cells(course.folders.of("release", name)):
-            yield from of_prose(cell.source)
-            yield from of_code(cell.source) if cell.kind == "code" else ()
-            for example in re.split(r"\n|`|>>>", cell.source) if name == lesson else ():
+            yield from of_prose(text := plain(cell.source))
+            yield from of_code(text) if cell.kind == "code" else ()
+            for example in re.split(r"\n|`|>>>", text) if name == lesson else ():
                 yield from of_code(example)
 
 

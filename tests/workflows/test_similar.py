@@ -65,6 +65,7 @@ def test_the_same_usual_code_mistakes_and_giving_up_name_nobody(new_course, mode
 def test_a_copy_is_found_in_a_class_of_two(new_course, model):
     work = talkative(model)
     copy = simulated.reworded(simulated.renamed(work, random.Random(0)), random.Random(0))
+    copy |= {name: copy[name].replace("e", "e\u200b").replace("a", "ａ") for name in QUESTIONS}
     assert reported(new_course, {"ann": work, "bo": copy}) == [["ann", "bo"]]
 
 
