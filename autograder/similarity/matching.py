@@ -95,6 +95,16 @@ class Comparison:
         rarity = np.log(crowd / np.maximum(holders, 2)) / math.log(max(crowd, 3) / 2)
         return np.asarray(self._worths[kind] * np.maximum(rarity, 0))
 
+    def _published_weights(self, kind: Kind, holders: NDArray[np.int_]) -> NDArray[np.float64]:
+        """Published prose counts however many took it, but one stock answer is too little."""
+        if len(holders) < _SHORTEST.get(kind, 0):  # so little can be put in only a few ways
+            return np.zeros(len(holders))
+        if kind != "prose":
+            return self._weights(kind, holders + 1)
+        is_stock = np.median(holders) > max(2, self._size / 10)
+        most = 0.6 * _LEAST_PUBLISHED / len(holders) if is_stock else math.inf
+        return np.full(len(holders), min(self._worths[kind], most))
+
     def _strength(self, totals: Matrix) -> Matrix:
         """Evidence over what is needed: more for long papers, less for those alike all through."""
         evidence, shared = totals
@@ -129,10 +139,8 @@ class Comparison:
             if second is not None:
                 shared -= set(self._published.strands.get(strand, ()))
             holders = np.array([self._holders[strand][text] for text in shared], int)
-            worth = self._weights(strand[1], holders + (second is None))
-            if second is None and strand[1] in _SHORTEST:
-                # However many took it. But a short answer can be put in only a few ways.
-                worth[:] = 0.5 * (len(shared) >= _SHORTEST[strand[1]])
+            weigh = self._published_weights if second is None else self._weights
+            worth = weigh(strand[1], holders)
             if evidence := float(worth.sum() * _ramp(likeness, low, high)):
                 counted = frozenset(text for text, each in zip(shared, worth) if each)
                 typical = int(np.median(holders[worth > 0]))

@@ -6,6 +6,7 @@ from pathlib import Path
 from autograder import files
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
+from autograder.gradebook.roster import excluded
 from autograder.gradebook.standings import standings
 from autograder.notebooks.reading import Unreadable
 from autograder.similarity.findings import Entry, Finding, find
@@ -25,7 +26,7 @@ class Survey:
 
 def survey(course: Course, lesson: str) -> Survey:
     """Compare everyone's work, and write the page. No student's code is run."""
-    students = course.folders.students("submitted", lesson)
+    students = sorted(set(course.folders.students("submitted", lesson)) - excluded(course))
     if not students:
         raise UserError(f"No work for {lesson} has come in. Run `autograder grade {lesson}` first.")
     rows = {row.student_id: row for row in standings(course, lesson)}
@@ -34,7 +35,7 @@ def survey(course: Course, lesson: str) -> Survey:
     labels, left_out = {}, []
     for student in students:
         row = rows.get(student)
-        label, group = (row.label, "") if row else (student, "")
+        label, group = (row.label, row.origin.group) if row else (student, "")
         try:
             paper = reader.read(course.folders.of("submitted", lesson, student))
         except Unreadable as error:

@@ -8,6 +8,9 @@ from support import in_process, text
 
 from autograder import files
 from autograder.errors import UserError
+from autograder.gradebook.records import Origin
+from autograder.gradebook.rows import Standing
+from autograder.workflows import similar
 from autograder.workflows.similar import survey
 from benchmarks.copying import students as simulated
 from benchmarks.copying.students import EXERCISES, LESSON, PLOTS, QUESTIONS, hand_in, judged
@@ -79,6 +82,23 @@ def test_an_odd_mistake_comment_and_scratch_cell_are_enough(new_course, model):
 def test_the_published_solutions_are_seen_however_many_take_them(new_course, model):
     takers = {f"taker{number}": model for number in range(6)}
     assert reported(new_course, honest(model, 3) | takers) == [[name] for name in takers]
+
+
+def test_one_stock_answer_in_the_published_words_names_nobody(new_course, model):
+    works = honest(model, 12)
+    for work in list(works.values())[:6]:
+        work["q_limits"] = model["q_limits"]
+    assert reported(new_course, works) == []
+
+
+def test_members_of_a_group_are_named_only_with_someone_outside_it(new_course, model, monkeypatch):
+    teams = {"ann": "A", "al": "A", "bo": "B", "bea": "B", "ben": "B"}
+    rows = [Standing(s, "", "graded", [], origin=Origin(group=teams[s])) for s in teams]
+    monkeypatch.setattr(similar, "standings", lambda _course, _lesson: rows)
+    works = {student: talkative(model, ord(team)) for student, team in teams.items()}
+    works["al"] = simulated.renamed(works["al"], random.Random(0))  # a version of their own
+    assert reported(new_course, honest(model, 6) | works) == []
+    assert reported(new_course, {"cy": works["bo"]}) == [["bea", "ben", "bo", "cy"]]
 
 
 def test_supplied_text_counts_for_nothing_even_if_pasted_or_since_reworded(new_course, model):
