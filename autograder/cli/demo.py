@@ -37,3 +37,4 @@ def demo() -> None:
         say("\nThe first dozen automatic marks, with their reasons", "bold")
         terminal.show_marks(standings(course, LESSON)[:12])
     say(f"\nOpen {root.name}/reports/{LESSON}.html, which links to each student's feedback.")
+    say(f"To mark the written answers, run `autograder mark {LESSON}` in {root.name}/.")

@@ -11,8 +11,8 @@ from nbgrader import api
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
 from autograder.gradebook.database import connected
-from autograder.gradebook.marks import RUBRICS, TABLES, TICKS, Answer, Marks
-from autograder.gradebook.rubrics import MAX_CHARACTERS, ManualMark, Rubric, digest_of
+from autograder.gradebook.marks import RUBRICS, TICKS, Answer, Marks
+from autograder.gradebook.rubrics import MAX_CHARACTERS, ManualMark, Rubric
 
 
 class Overtaken(UserError):
@@ -25,7 +25,6 @@ def change_marks(course: Course, lesson: str, marker: str = "") -> Iterator["Mar
     with connected(course) as database:
         # A write that changes nothing takes the lock before anything is read, in any database.
         database.query(api.Assignment).filter_by(name=lesson).update({"name": lesson})
-        TABLES.create_all(database.connection())
         yield Marking(Marks(database, course.outline(lesson)), marker)
         database.commit()
 
@@ -44,7 +43,7 @@ class Marking:
         `first` is the rubric to use if the part has none yet.
         """
         answers = self.marks.answers([part], seen)
-        if {each.submission: digest_of(each.text) for each in answers} != seen:
+        if {each.submission: each.digest for each in answers} != seen:
             raise Overtaken("The student has handed in another answer since this one was shown.")
         if other := next((each for each in answers if each.mark != old), None):
             named = f" ({other.marker})" if other.marker else ""
@@ -102,7 +101,7 @@ class Marking:
             {
                 "submission_id": each.submission,
                 "cell_id": self.marks.cells[each.part][0],
-                "digest": digest_of(each.text),
+                "digest": each.digest,
                 **shared,
             }
             for each in answers

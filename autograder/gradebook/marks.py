@@ -1,7 +1,6 @@
 """Reads what markers have done. nbgrader's columns are the truth, and ticks only explain them."""
 
 import contextlib
-import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,22 +12,22 @@ from sqlalchemy.orm import Session
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
 from autograder.gradebook.database import connected
-from autograder.gradebook.reading import cell_ids, read_records
+from autograder.gradebook.reading import cell_ids, find_assignment, read_records
 from autograder.gradebook.records import Record
 from autograder.gradebook.rows import Standing
 from autograder.gradebook.rubrics import ManualMark, Rubric, digest_of
+from autograder.gradebook.tables import OURS, exists
 from autograder.notebooks.outline import Outline
 
-TABLES = sql.MetaData()
 RUBRICS = sql.Table(
     "autograder_rubric",
-    TABLES,
+    OURS,
     sql.Column("cell_id", sql.String(32), primary_key=True),
     sql.Column("rubric", sql.JSON, nullable=False),
 )
 TICKS = sql.Table(
     "autograder_ticks",
-    TABLES,
+    OURS,
     sql.Column("submission_id", sql.String(32), primary_key=True),
     sql.Column("cell_id", sql.String(32), primary_key=True),
     sql.Column("ticks", sql.JSON),
@@ -59,6 +58,11 @@ class Answer:
         return self.record.texts.get(self.part, "") if self.record else ""
 
     @property
+    def digest(self) -> str:
+        """Changes with the answer. Where there is no text, as in a task, that is the whole file."""
+        return digest_of(self.text or (self.record.digest if self.record else ""))
+
+    @property
     def is_withdrawn(self) -> bool:
         """Whether an earlier answer had a manual mark, which this one has lost."""
         return bool(self.record and self.part in self.record.withdrawn)
@@ -77,19 +81,19 @@ class Marks:
 
     def __init__(self, database: Session, outline: Outline) -> None:
         self.database, self.outline = database, outline
-        self.assignment = database.query(api.Assignment).filter_by(name=outline.name).one_or_none()
+        self.assignment = find_assignment(database, outline.name)
         if not self.assignment:
             raise UserError(f"Nothing has been graded in {outline.name}. Run `autograder grade`.")
         self.cells = cell_ids(self.assignment, outline)
 
     @property
-    def is_begun(self) -> bool:
-        """Whether the marking page has ever saved to this gradebook."""
-        return sql.inspect(self.database.connection()).has_table(TICKS.name)
+    def _has_tables(self) -> bool:
+        """A gradebook that has only been read may lack our tables."""
+        return exists(self.database, TICKS)
 
     def rubrics(self) -> dict[str, Rubric]:
         """By part. A rubric is stored when it is first used or edited."""
-        rows = self.database.execute(RUBRICS.select()).all() if self.is_begun else []
+        rows = self.database.execute(RUBRICS.select()).all() if self._has_tables else []
         stored = {row.cell_id: row.rubric for row in rows}
         cells = {part: cell for part, (cell, _) in self.cells.items() if cell in stored}
         return {part: Rubric.from_json(stored[cell]) for part, cell in cells.items()}
@@ -97,12 +101,12 @@ class Marks:
     def serial(self) -> int:
         """The number of the latest change."""
         latest = sql.select(sql.func.max(TICKS.c.serial))
-        return (self.database.scalar(latest) or 0) if self.is_begun else 0
+        return (self.database.scalar(latest) or 0) if self._has_tables else 0
 
     def changed_since(self, serial: int) -> list[str]:
         """The submissions that markers have changed since then."""
         changed = sql.select(TICKS.c.submission_id).where(TICKS.c.serial > serial).distinct()
-        return list(self.database.scalars(changed)) if self.is_begun else []
+        return list(self.database.scalars(changed)) if self._has_tables else []
 
     def submissions(self, only: Collection[str] | None = None) -> dict[str, tuple[str, bool]]:
         """Each submission's student, and whether it is flagged."""
@@ -139,7 +143,7 @@ class Marks:
         if not (rubric and ticked) or ticked.ticks is None:
             return answer
         score = rubric.score(ticked.ticks, self.outline.parts[answer.part].points)
-        if (score, ticked.digest) != (answer.mark.free, digest_of(answer.text)):
+        if (score, ticked.digest) != (answer.mark.free, answer.digest):
             return answer
         return replace(answer, mark=ManualMark(tuple(ticked.ticks), None, answer.mark.comment))
 
@@ -166,14 +170,14 @@ class Marks:
     def _ticks(self, part: str, only: Collection[str] | None) -> dict[str, Any]:
         query = TICKS.select().where(TICKS.c.cell_id == self.cells[part][0])
         query = query if only is None else query.where(TICKS.c.submission_id.in_(only))
-        rows = self.database.execute(query).all() if self.is_begun else []
+        rows = self.database.execute(query).all() if self._has_tables else []
         return {row.submission_id: row for row in rows}
 
 
 @contextlib.contextmanager
 def read_marks(course: Course, lesson: str) -> Iterator[Marks]:
     """The lesson's manual marks as they are at one moment. Nothing is written."""
-    with connected(course) as database:
+    with connected(course, only_reading=True) as database:
         if database.get_bind().dialect.name == "sqlite":  # whose driver begins only to write
             database.execute(sql.text("BEGIN"))
         yield Marks(database, course.outline(lesson))
@@ -181,19 +185,18 @@ def read_marks(course: Course, lesson: str) -> Iterator[Marks]:
 
 def ticked(course: Course, lesson: str, rows: Sequence[Standing]) -> Ticked:
     """The ticks behind the scores in these rows, which a marker may since have changed."""
-    scores = {(r.student_id, i.name): i.score for r in rows for i in r.items if i.by_marker}
-    if not scores:
+    marked = [(row.student_id, item) for row in rows for item in row.items if item.by_marker]
+    if not marked:
         return Ticked({}, {})
     with read_marks(course, lesson) as marks:
-        rubrics, students = marks.rubrics(), {student for student, _ in scores}
+        rubrics, students = marks.rubrics(), {item.marked_as or who for who, item in marked}
         wanted = [id_ for id_, (who, _) in marks.submissions().items() if who in students]
         answers = marks.answers(rubrics, wanted) if rubrics else []
-    ticks = {}
-    for each in answers:
-        if (given := each.mark.ticks) is not None:
-            score = rubrics[each.part].score(given, marks.outline.parts[each.part].points)
-            if math.isclose(
-                scores.get((each.student_id, each.part)) or 0, score + each.extra_credit
-            ):
-                ticks[each.student_id, each.part] = given
-    return Ticked(rubrics, ticks)
+    given = {(each.student_id, each.part): each.mark.ticks for each in answers}
+    standing = {}
+    for who, item in marked:
+        if (ticks := given.get((item.marked_as or who, item.name))) is not None:
+            score = rubrics[item.name].score(ticks, item.max_score) + item.extra_credit
+            if score == item.score:
+                standing[who, item.name] = ticks
+    return Ticked(rubrics, standing)

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from autograder.course.settings import CONFIG_FILE
 from autograder.errors import UserError
 from autograder.gradebook.marking import change_marks
 from autograder.gradebook.marks import Answer, read_marks
-from autograder.gradebook.rubrics import ManualMark, Rubric, digest_of
+from autograder.gradebook.rubrics import ManualMark, Rubric
 from autograder.gradebook.standings import standings
 from autograder.marking.ordering import alike_first
 from autograder.marking.schemes import Scheme, scheme_of
@@ -45,8 +45,9 @@ class Desk:
         self.course = _course(root)
         self.lesson = self.course.require(lesson)
         self.outline = self.course.outline(self.lesson)
-        if self.lesson not in graded_lessons(root):
-            raise UserError(f"Nothing has been graded in {lesson}. Run `autograder grade` first.")
+        with read_marks(self.course, self.lesson) as marks:
+            if not (self.outline.parts and marks.submissions()):
+                raise UserError(f"There is nothing to mark in {lesson}. Run `autograder grade`.")
         self._showing = Showing(self.course, self.lesson)
         self.readers: dict[str, Callable[..., Json]] = {
             each.__name__: each
@@ -166,7 +167,10 @@ class Desk:
             "points": part.points,
             "by_hand": part.by_hand,
             "prompt": question(self.course, self.lesson, part),
-            "model": saved.show_cells(scheme.model),
+            "model": saved.show_cells(
+                replace(cell, source=saved.abridged(self.outline, part, cell.source))
+                for cell in scheme.model
+            ),
             "guidance": typesetting.prose("\n\n".join(scheme.guidance)),
             "rubric": _typeset(stored or scheme.rubric),
         }
@@ -176,14 +180,16 @@ class Desk:
         return {
             "submission": answer.submission,
             "part": answer.part,
-            "digest": digest_of(answer.text),
+            "digest": answer.digest,
             "mark": asdict(answer.mark),
             "marker": answer.marker,
             "automatic": answer.automatic,
             "extra_credit": answer.extra_credit,
             "needs_marker": answer.automatic is None or answer.is_withdrawn,
             "is_withdrawn": answer.is_withdrawn,
-            "is_blank": by_hand and answer.automatic == 0 and not answer.is_withdrawn,
+            "is_blank": by_hand
+            and answer.automatic == 0
+            and not (answer.text or answer.is_withdrawn),
             "takes_comment": bool(answer.comment_id),
         }
 

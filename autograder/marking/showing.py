@@ -34,7 +34,9 @@ class Showing:
         if part.by_hand:
             student = answer.student_id
             return saved.written_answer(self.course, self.lesson, part, student, answer.text)
-        return typesetting.code(answer.text, result.line if result else None)
+        return typesetting.code(
+            saved.abridged(self.outline, part, answer.text), result.line if result else None
+        )
 
     def cells(self, answer: Answer) -> list[Cell]:
         """An answer's cells in the student's file. For a task, those that follow it."""

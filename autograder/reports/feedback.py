@@ -1,5 +1,6 @@
 """One student's feedback: each mark, the work that it is for, and the reason for it."""
 
+import math
 from dataclasses import dataclass
 
 from markupsafe import Markup
@@ -38,18 +39,24 @@ def standing_result(row: Standing, item: Item) -> ExerciseResult | None:
     """The grader's result for an item, unless a marker has overruled it."""
     results = row.report.exercises if row.report else []
     result = next((each for each in results if each.name == item.name), None)
-    return None if result and item.by_marker and item.score != result.score else result
+    given = (item.score or 0) - item.extra_credit
+    return None if result and item.by_marker and not math.isclose(given, result.score) else result
 
 
 def _section(course: Course, lesson: str, row: Standing, item: Item, ticked: Ticked) -> _Section:
     outline = course.outline(lesson)
     part, result = outline.parts[item.name], standing_result(row, item)
-    if not item.text:
+    if not row.report:  # stock nbgrader graded it, and kept no text
+        handed_in = saved.saved_work(course, lesson, part.notebook, "submitted", row.student_id)
+        work = saved.show_cells(saved.answer_cells(handed_in, part))
+    elif not item.text:
         work = Markup()
     elif part.by_hand:
         work = saved.written_answer(course, lesson, part, row.student_id, item.text)
     else:
-        work = typesetting.code(item.text, result.line if result else None)
+        work = typesetting.code(
+            saved.abridged(outline, part, item.text), result.line if result else None
+        )
     return _Section(
         item,
         part,

@@ -21,7 +21,8 @@ _ENVIRONMENT = re.compile(r"\\(begin|end)\{(equation|gather|align|aligned|eqnarr
 @functools.lru_cache(maxsize=4096)
 def mathml(latex: str, is_block: bool) -> str | None:
     """The formula as safe markup, or None if it cannot be typeset."""
-    if _DEFINITION.search(latex):
+    braces = re.sub(r"\\.", "", latex)  # the library would drop what an open one holds
+    if _DEFINITION.search(latex) or braces.count("{") != braces.count("}"):
         return None
     plain = _ENVIRONMENT.sub(lambda m: "" if m[2] == "equation" else f"\\{m[1]}{{align*}}", latex)
     try:

@@ -36,9 +36,12 @@ def _read(path: Path, _changed: int, template: Template) -> Work:
 
 
 def answer_cells(work: Work, part: Part) -> list[Cell]:
-    """The cells in which a part is answered."""
+    """The cells in which a part is answered. A task has none."""
     label = part.answer_cell or ""
-    return work.answers.get(label) or [p.cell for p in work.pieces if p.label == label][-1:]
+    return (
+        work.answers.get(label)
+        or [p.cell for p in work.pieces if p.label == label and not p.supplied][-1:]
+    )
 
 
 def is_code(outline: Outline, part: Part) -> bool:
@@ -51,6 +54,14 @@ def is_task(outline: Outline, part: Part) -> bool:
     """Whether a part is one of nbgrader's tasks, which have no answer cell of their own."""
     cell = outline.templates[part.notebook].cells[part.grade_cell]
     return bool(cell["metadata"].get("nbgrader", {}).get("task"))
+
+
+def abridged(outline: Outline, part: Part, source: str) -> str:
+    """Code without the docstrings that came with it, which can be most of its length."""
+    stub = outline.templates[part.notebook].sources.get(part.answer_cell or "", "")
+    for docstring in re.findall(r'""".*?"""', stub, re.DOTALL):
+        source = source.replace(docstring, '"""…"""') if "\n" in docstring else source
+    return source
 
 
 def written_answer(course: Course, lesson: str, part: Part, student: str, text: str) -> Markup:

@@ -34,7 +34,9 @@ _FORMULA = re.compile(
     r"|<br ?/?>|<(?P<script>su[bp])>(?P<small>[\w +-]{1,40})</(?P=script)>",
     re.DOTALL | re.MULTILINE,
 )
-_SLOT = "\ue000"  # a private-use character, either side of the number of what was lifted out
+# Stands either side of the number of what was lifted out. No text can hold half a surrogate pair,
+# and Markdown refuses a character reference to one.
+_SLOT = "\ud800"
 
 
 def prose(markdown: str, images: Images | None = None) -> Markup:
@@ -158,6 +160,7 @@ def _markdown() -> MarkdownIt:
     def link_close(_: Any, _tokens: Any, _index: int, _options: Any, state: Any) -> str:
         return f" ({escape(unquote(state['address']).replace(_SLOT, ''))})"
 
+    parser.validateLink = lambda url: url.startswith("http")  # type: ignore[method-assign]
     parser.add_render_rule("link_open", link_open)
     parser.add_render_rule("link_close", link_close)
     parser.add_render_rule("fence", lambda _, tokens, index, *__: code(tokens[index].content[:-1]))

@@ -1,59 +1,19 @@
 import contextlib
-import os
-import shutil
-import socket
-import subprocess
-import time
 
-import pytest
-from support import BIN, LESSON, Notebook, exported, query, run, text
+from browsing import chromium, needs_chromium, new_page, serving
+from support import LESSON, Notebook, exported, query, run, text
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-OFFLINE = ["--no-sandbox", "--disable-background-networking", "--disable-component-update"]
-
-pytestmark = pytest.mark.skipif(
-    not (CHROMIUM or os.environ.get("CI")), reason="Chromium is not installed"
-)
+pytestmark = needs_chromium
 
 
 @contextlib.contextmanager
 def formgrader(root):
     """A logged-in browser page, and Formgrader's address."""
-    from playwright.sync_api import sync_playwright
-
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [
-        BIN / "jupyter-lab",
-        "--no-browser",
-        "--allow-root",
-        "--ip=127.0.0.1",
-        f"--port={port}",
-    ]
-    command += [
-        "--IdentityProvider.token=test",
-        "--LabApp.news_url=",
-        "--LabApp.extension_manager=readonly",
-    ]
-    environment = {"HOME": str(root.parent), "PATH": os.defpath}
-    server = subprocess.Popen(command, cwd=root, env=environment)
-    try:
-        while server.poll() is None:
-            with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                break
-            time.sleep(0.2)
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
-            page = browser.new_page(viewport={"width": 1100, "height": 700})
-            page.set_default_timeout(90_000)
-            page.route(
-                lambda url: not url.startswith("http://127.0.0.1"), lambda route: route.abort()
-            )
-            page.goto(f"http://127.0.0.1:{port}/formgrader?token=test")
-            yield page, f"http://127.0.0.1:{port}/formgrader"
-    finally:
-        server.terminate()
-        server.wait()
+    command = ["jupyter-lab", "--allow-root", "--LabApp.news_url="]
+    command += ["--LabApp.extension_manager=readonly", "--ServerApp.base_url=/user/tutor/"]
+    with serving(root, *command) as server, chromium() as browser:
+        address = f"{server.address}/user/tutor/formgrader"
+        yield new_page(browser, address), address
 
 
 def test_a_mark_given_in_formgrader_reaches_the_export_and_the_feedback(new_course):
@@ -85,6 +45,14 @@ def test_a_mark_given_in_formgrader_reaches_the_export_and_the_feedback(new_cour
             page.click("td.autograde a")
         assert pressed.value.json()["success"], pressed.value.json()
         assert not page.locator(".intruder").count()
+
+        # Installing the kit adds the marking page to any Jupyter server, as on JupyterHub.
+        page.goto(address.replace("formgrader", "mark"))
+        page.click(f"text={LESSON}")
+        page.click("#tabs >> text=Question 1")
+        page.wait_for_selector("#title >> text=Question 1")
+        assert page.input_value("#free") == "1.5"
+        assert page.input_value("#comment") == "Say why it is a 1."
 
     row = exported(root)["11"]
     assert (row["score"], row["q_ones"], row["normal_equation"]) == ("11.5", "1.5", "4.0")

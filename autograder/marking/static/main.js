@@ -3,7 +3,7 @@
 import * as dialogs from "./dialogs.js";
 import { $, counted, points } from "./dom.js";
 import { editRubric, wireComment, wireFreeMark } from "./fields.js";
-import { isMarked, isWaiting, keyOf } from "./pile.js";
+import { isMarked, keyOf } from "./pile.js";
 import { say } from "./screen.js";
 import { get, post } from "./server.js";
 import { Session } from "./session.js";
@@ -73,7 +73,7 @@ const actions = {
   async done() {
     const { pile, current } = session;
     const isTaken = current.some((each) => each.newer);
-    if (question().by_hand && isWaiting(current[0]) && !isTaken) session.change({ ticks: [] });
+    if (pile.goesOnWithZero(current[0]) && !isTaken) session.change({ ticks: [] });
     if (isMarked(current[0]) && !isTaken) session.lastGiven = { ...current[0] };
     const given = `${points(pile.score(current[0]))} / ${question().points}`;
     say(isTaken ? "" : `Last: ${given}${current.length > 1 ? ` for ${current.length} answers` : ""}`);

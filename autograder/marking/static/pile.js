@@ -40,6 +40,11 @@ export class Pile {
     return Number(Math.min(Math.max(total, 0), points).toFixed(4));
   }
 
+  /** Whether going on means that nothing in the rubric applies. In looking over a student, never. */
+  goesOnWithZero(answer) {
+    return Boolean(this.scope.part) && this.questions[answer.part].by_hand && isWaiting(answer);
+  }
+
   /** The answers that are marked with this one: identical, and so far marked alike. */
   twins(answer) {
     return this.groups.get(answer.group).filter((each) => sameMark(each.mark, answer.mark));

@@ -100,7 +100,7 @@ function drawStrip({ pile }, answer, act) {
 }
 
 function drawMark({ pile }, answer, act) {
-  const { rubric, points: maximum, by_hand } = pile.questions[answer.part];
+  const { rubric, points: maximum } = pile.questions[answer.part];
   const item = (criterion, index) => {
     const made = button(
       () => act("toggle", index),
@@ -116,7 +116,7 @@ function drawMark({ pile }, answer, act) {
   $("rubric").scrollTop = scrolled;
   $("answer").classList.toggle("marked", isMarked(answer));
   $("maximum").textContent = `/ ${maximum}`;
-  $("go").textContent = by_hand && isWaiting(answer) ? "Give 0 and go on" : "Go on";
+  $("go").textContent = pile.goesOnWithZero(answer) && !answer.newer ? "Give 0 and go on" : "Go on";
   $("commenting").hidden = !answer.takes_comment;
   if (document.activeElement !== $("free")) $("free").value = pile.score(answer) ?? "";
   if (document.activeElement !== $("comment")) $("comment").value = answer.mark.comment;

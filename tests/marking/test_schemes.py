@@ -1,0 +1,59 @@
+import pytest
+from support import LESSONS, ROOT
+
+from autograder.course.catalogue import Course
+from autograder.marking.ordering import alike_first
+from autograder.marking.schemes import scheme_of
+from autograder.notebooks.reading import Cell, read_cells
+from autograder.notebooks.template import Part
+
+PART = Part("q", "notebook", 3.0, True, "q", "q", "Why?")
+
+
+def scheme(text):
+    source = f"Because.\n=== BEGIN MARK SCHEME ===\n{text}\n=== END MARK SCHEME ==="
+    return scheme_of(PART, [Cell("markdown", source, ("q",))])
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        ("1 point: says why.\n2 points: x is small.", [(1, "Says why."), (2, "x is small.")]),
+        ("- 1.5 pts - Labels\n* 0,5 marks for Units", [(1.5, "Labels"), (0.5, "Units")]),
+        ("1. Title (1 point)\n2. Axes: 2 marks\nTotal: 3 points", [(1, "Title"), (2, "Axes")]),
+        (
+            "# [2] Plot\n# +1 Legend\n# -0.5 No units",
+            [(2, "Plot"), (1, "Legend"), (-0.5, "No units")],
+        ),
+        ("**½ point:** Sign\n(1/2 mark) Size", [(0.5, "Sign"), (0.5, "Size")]),
+        ("1 point: Names the\n  cause.", [(1, "Names the cause.")]),
+        ("-1 point: No units", [(3, "Correct"), (-1, "No units")]),
+        ("Be generous.", [(3, "Correct")]),
+        ("The plot has 50 points on it.", [(3, "Correct")]),
+        ("", [(3, "Correct")]),
+    ],
+)
+def test_a_mark_scheme_becomes_a_rubric(text, items):
+    assert [(each.points, each.text) for each in scheme(text).rubric.criteria] == items
+
+
+def test_advice_to_the_marker_stays_out_of_the_items():
+    found = scheme("Be kind.\n3 points: Uses e.g. Ridge. Accept the lasso too.")
+    assert [each.text for each in found.rubric.criteria] == ["Uses e.g. Ridge."]
+    assert found.guidance == ["Be kind.", "Accept the lasso too."]
+    assert [cell.source for cell in found.model] == ["Because."]
+
+
+@pytest.mark.parametrize("lesson", LESSONS)
+def test_each_bundled_rubric_adds_up_to_its_question(lesson):
+    course = Course(ROOT)
+    source = read_cells(course.folders.notebook("source", lesson).read_bytes())
+    for part in course.outline(lesson).parts.values():
+        criteria = scheme_of(part, source).rubric.criteria
+        assert sum(each.points for each in criteria) == part.points
+        assert len(criteria) > 1 or not part.by_hand
+
+
+def test_any_texts_can_be_ordered():
+    texts = frozenset(["", "a", "é", "岭回归", "data:" + "A" * 10_000])
+    assert sorted(alike_first(texts).values()) == [0, 1, 2, 3, 4]
