@@ -48,6 +48,20 @@ class Rubric:
         total = sum(each.points for each in self.criteria if each.id in ticks)
         return round(min(max(total, 0.0), maximum), 4)
 
+    def missed(self, ticks: Collection[str], maximum: float) -> list[Criterion]:
+        """What an answer lacks for full marks.
+
+        Those are made of the largest items. Any others are partial credit, which nobody misses.
+        """
+        earning = sorted((c for c in self.criteria if c.points > 0), key=lambda c: -c.points)
+        if self.score([each.id for each in earning if each.id in ticks], maximum) == maximum:
+            return []
+        needed: list[Criterion] = []
+        for each in earning:
+            if round(sum(c.points for c in needed) + each.points, 4) <= maximum:
+                needed.append(each)
+        return [each for each in needed if each.id not in ticks]
+
 
 @dataclass(frozen=True)
 class ManualMark:

@@ -3,7 +3,7 @@
 import math
 import os
 import statistics
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -59,7 +59,7 @@ def class_page(
     outline = course.outline(lesson)
     titles, scored = headings(outline), [row for row in rows if row.score is not None]
     items = {name: [row.items[i] for row in scored] for i, name in enumerate(outline.parts)}
-    topics = [*_mistakes(scored, titles), *_missed(scored, titles, ticked)]
+    topics = [*_mistakes(scored, titles), *_costly_items(scored, titles, ticked)]
     # Until everything is marked, totals would make the class look worse than it is.
     is_final = all(row.status == "graded" for row in scored)
     counted = outline.parts if is_final else outline.automatic
@@ -118,26 +118,23 @@ def _mistakes(rows: Sequence[Standing], titles: dict[str, str]) -> list[_Topic]:
     return list(found.values())
 
 
-def _missed(rows: Sequence[Standing], titles: dict[str, str], ticked: Ticked) -> Iterator[_Topic]:
-    """The rubric items that were not earned, and the deductions and remarks that applied."""
-    labels = {row.student_id: row.label for row in rows}
-    marked = defaultdict[str, dict[str, tuple[str, ...]]](dict)
-    for (student, part), ticks in ticked.ticks.items():
-        if student in labels:
-            marked[part][labels[student]] = ticks
-    for part, given in marked.items():
-        rubric = ticked.rubrics[part]
-        full = rubric.score([each.id for each in rubric.criteria if each.points > 0], math.inf)
-        best = min(full, next(item.max_score for item in rows[0].items if item.name == part))
-        # Items can be alternatives, so an answer with full marks has missed nothing.
-        short = {who: ticks for who, ticks in given.items() if rubric.score(ticks, best) < best}
-        for each in rubric.criteria:
-            if each.points > 0:
-                students = [who for who, ticks in short.items() if each.id not in ticks]
-            else:
-                students = [who for who, ticks in given.items() if each.id in ticks]
-            if students:
-                yield _Topic(titles[part], len(given), each, dict.fromkeys(students))
+def _costly_items(rows: Sequence[Standing], titles: dict[str, str], ticked: Ticked) -> list[_Topic]:
+    """The rubric items that were missed, and the deductions and remarks that applied."""
+    marked = [
+        (row, item, ticks)
+        for row in rows
+        for item in row.items
+        if (ticks := ticked.ticks.get((row.student_id, item.name))) is not None
+    ]
+    counts = Counter(item.name for _, item, _ in marked)
+    found: dict[tuple[str, str], _Topic] = {}
+    for row, item, ticks in marked:
+        rubric = ticked.rubrics[item.name]
+        faults = [each for each in rubric.criteria if each.id in ticks and each.points <= 0]
+        for each in rubric.missed(ticks, item.max_score) + faults:
+            new = _Topic(titles[item.name], counts[item.name], each)
+            found.setdefault((item.name, each.id), new).students[row.label] = None
+    return list(found.values())
 
 
 def _strugglers(rows: Sequence[Standing], titles: dict[str, str]) -> Iterator[_Struggler]:

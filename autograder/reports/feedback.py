@@ -65,7 +65,7 @@ def _section(course: Course, lesson: str, row: Standing, item: Item, ticked: Tic
         question(course, lesson, part) if part.by_hand or has_title(part) else Markup(),
         work,
         typesetting.diagnosis(result.message if result else ""),
-        _criteria(ticked, row.student_id, item.name),
+        _criteria(ticked, row.student_id, part),
     )
 
 
@@ -79,13 +79,10 @@ def _outcome(item: Item, part: Part, result: ExerciseResult | None) -> str:
     return "no answer" if part.by_hand else ""
 
 
-def _criteria(ticked: Ticked, student: str, part: str) -> list[tuple[Criterion, bool]]:
+def _criteria(ticked: Ticked, student: str, part: Part) -> list[tuple[Criterion, bool]]:
     """A missed item gives the mark scheme away, so it is listed only if the rubric says so."""
-    if (ticks := ticked.ticks.get((student, part))) is None:
+    if (ticks := ticked.ticks.get((student, part.name))) is None:
         return []
-    rubric = ticked.rubrics[part]
-    return [
-        (each, each.id in ticks)
-        for each in rubric.criteria
-        if each.id in ticks or (rubric.shows_missed and each.points > 0)
-    ]
+    rubric = ticked.rubrics[part.name]
+    missed = rubric.missed(ticks, part.points) if rubric.shows_missed else []
+    return [(c, c.id in ticks) for c in rubric.criteria if c.id in ticks or c in missed]

@@ -77,10 +77,12 @@ def test_one_mistake_in_two_exercises_is_one_thing_to_reteach(root):
 
 def test_the_report_covers_written_questions_and_names_who_struggles(root):
     marker = Marker(root)
+    marker.revise(("1", 1, "Origin"), ("half", 0.5, "Half right"), ("2", 1, "Zero load"))
     for student, ticks in {"ann": ["1", "2"], "bob": ["1"], "cy": ["1"], "di": []}.items():
         marker.give(student, ticks, comment="" if student == "ann" else "Think of zero load")
     report = report_of(root)
-    assert "3 of 4 Question 1 Missed: Reasonable for extension" in report["What to reteach"]
+    assert "3 of 4 Question 1 Missed: Zero load" in report["What to reteach"]
+    assert "Half right" not in report["What to reteach"]
     assert "Question 1 4 1 1 1 / 2 3 were told: Think of zero load" in report["Written questions"]
     assert report["Who needs help"].endswith(
         "nothing. 4 / 12 flo Not attempted: Question 1, squared_error_gradient, normal_equation."

@@ -115,6 +115,10 @@ def test_text_stays_text(text):
             assert name != "src" or value.startswith("data:image/")
 
 
+def test_the_lines_of_a_formula_stay_apart():
+    assert Elements(prose(r"$$a = 1 \\ b = 2$$")).tags.count("mtr") == 2
+
+
 def test_brackets_are_kept_and_an_address_is_spelt_out():
     text = Elements(prose("E[y](x), [w]($z$) and [this](https://example.org)")).text
     assert text == "E[y](x), [w](z) and this (https://example.org)\n"
