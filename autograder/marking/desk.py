@@ -156,7 +156,9 @@ class Desk:
             for name in self.outline.templates
         }
         return {
-            name: scheme_of(part, [piece.cell for piece in sources[part.notebook]])
+            name: scheme_of(
+                part, [piece.cell for piece in sources[part.notebook]], self.course.config
+            )
             for name, part in self.outline.parts.items()
         }
 

@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass, replace
 
+from traitlets.config.loader import Config
+
 from autograder.gradebook.rubrics import MAX_CRITERIA, Criterion, Rubric
 from autograder.notebooks.reading import Cell
 from autograder.notebooks.template import Part
 
-_SCHEME = re.compile(r"^.*BEGIN MARK SCHEME.*\n((?s:.*?))^.*END MARK SCHEME.*\n?", re.MULTILINE)
 _DELIMITER = re.compile(r"^.*(BEGIN|END) (SOLUTION|HIDDEN TESTS).*\n?", re.MULTILINE)
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+")
 _NUMBER = r"(?P<points>[-+−]?(?:\d/[1-9]|\d*[.,]?\d+|½))"
@@ -33,22 +34,31 @@ class Scheme:
     guidance: list[str]  # what the mark scheme says besides its items
 
 
-def scheme_of(part: Part, source: list[Cell]) -> Scheme:
+def scheme_of(part: Part, source: list[Cell], config: Config) -> Scheme:
     """Without a mark scheme that gives points, the rubric is one item for full marks."""
-    labels = {part.answer_cell, part.grade_cell}
+    region, labels = _region(config), {part.answer_cell, part.grade_cell}
     cells = [cell for cell in source if labels & set(cell.labels[:1])]
-    texts = [text for cell in cells for text in _SCHEME.findall(cell.source)]
+    texts = [text for cell in cells for text in region.findall(cell.source)]
     items, guidance = _read("\n".join(texts) if part.by_hand else "")
     if not any(points > 0 for points, _ in items):
         items.insert(0, (part.points, "Correct"))
     criteria = [Criterion(str(n), *item) for n, item in enumerate(items[:MAX_CRITERIA], 1)]
     model = [
-        replace(cell, source=_DELIMITER.sub("", _SCHEME.sub("", cell.source)).strip("\n"))
+        replace(cell, source=_DELIMITER.sub("", region.sub("", cell.source)).strip("\n"))
         for cell in cells
     ]
     # A task's cell is its question.
     model = [cell for cell in model if cell.source.strip() not in part.prompt]
     return Scheme(model, Rubric(tuple(criteria)), guidance)
+
+
+def _region(config: Config) -> re.Pattern[str]:
+    """A mark scheme, between the lines that nbgrader takes to begin and end one."""
+    begin, end = (
+        re.escape(config.ClearMarkScheme.get(f"{side}_mark_scheme_delimeter", default))
+        for side, default in (("begin", "BEGIN MARK SCHEME"), ("end", "END MARK SCHEME"))
+    )
+    return re.compile(rf"^.*{begin}.*\n((?s:.*?))^.*{end}.*\n?", re.MULTILINE)
 
 
 def _read(scheme: str) -> tuple[list[tuple[float, str]], list[str]]:

@@ -8,6 +8,7 @@ from autograder.course.catalogue import Course
 from autograder.course.folders import Step
 from autograder.gradebook.marks import Answer
 from autograder.grading.results import ExerciseResult
+from autograder.notebooks.outline import Outline
 from autograder.notebooks.reading import Cell
 from autograder.notebooks.repair import Work
 from autograder.notebooks.template import Part
@@ -54,7 +55,7 @@ class Showing:
     def context(self, answer: Answer) -> tuple[str, Markup]:
         """A caption and the outputs just above a question: the student's, or else the model's."""
         part = self.outline.parts[answer.part]
-        labels = self._cells_above(part) if part.by_hand else []
+        labels = self._cells_above(part) if _is_prose(self.outline, part) else []
         own = self._students(part.notebook, answer.student_id, is_ours=bool(answer.record))
         for step in ("solutions", "source"):
             if model := _nearest_outputs(self._work(part.notebook, step), labels):
@@ -88,10 +89,14 @@ class Showing:
         """Nearest first, back to the last written question, and without the tests."""
         labels = list(self.outline.templates[part.notebook].cells)
         parts = self._parts_of(part.notebook)
-        prose = {p.grade_cell for p in parts if p.by_hand and not saved.is_code(self.outline, p)}
+        prose = {p.grade_cell for p in parts if _is_prose(self.outline, p)}
         tests = {p.grade_cell for p in parts if not p.by_hand}
         above = reversed(labels[: labels.index(part.grade_cell)])
         return [x for x in itertools.takewhile(lambda x: x not in prose, above) if x not in tests]
+
+
+def _is_prose(outline: Outline, part: Part) -> bool:
+    return part.by_hand and not saved.is_code(outline, part)
 
 
 def _nearest_outputs(work: Work, labels: list[str]) -> dict[str, Markup]:

@@ -1,5 +1,6 @@
 import pytest
 from support import LESSONS, ROOT
+from traitlets.config import Config
 
 from autograder.course.catalogue import Course
 from autograder.marking.ordering import alike_first
@@ -12,7 +13,7 @@ PART = Part("q", "notebook", 3.0, True, "q", "q", "Why?")
 
 def scheme(text):
     source = f"Because.\n=== BEGIN MARK SCHEME ===\n{text}\n=== END MARK SCHEME ==="
-    return scheme_of(PART, [Cell("markdown", source, ("q",))])
+    return scheme_of(PART, [Cell("markdown", source, ("q",))], Config())
 
 
 @pytest.mark.parametrize(
@@ -44,12 +45,18 @@ def test_advice_to_the_marker_stays_out_of_the_items():
     assert [cell.source for cell in found.model] == ["Because."]
 
 
+def test_a_course_may_have_its_own_delimiters():
+    config = Config(ClearMarkScheme={"begin_mark_scheme_delimeter": "BARÈME (début)"})
+    cell = Cell("markdown", "BARÈME (début)\n3 points: Tout\nEND MARK SCHEME", ("q",))
+    assert scheme_of(PART, [cell], config).rubric.criteria[0].text == "Tout"
+
+
 @pytest.mark.parametrize("lesson", LESSONS)
 def test_each_bundled_rubric_adds_up_to_its_question(lesson):
     course = Course(ROOT)
     source = read_cells(course.folders.notebook("source", lesson).read_bytes())
     for part in course.outline(lesson).parts.values():
-        criteria = scheme_of(part, source).rubric.criteria
+        criteria = scheme_of(part, source, course.config).rubric.criteria
         assert sum(each.points for each in criteria) == part.points
         assert len(criteria) > 1 or not part.by_hand
 

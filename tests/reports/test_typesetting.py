@@ -33,6 +33,7 @@ class Elements(html.parser.HTMLParser):
         (r"$$\begin{aligned}a &= b\end{aligned}$$", 1),
         ("| a | b |\n|---|---|\n| $|w|$ | 2 |", 1),
         ("    An indented $x$", 1),
+        (r"As in \[1\]", 0),
         ("It costs $5 and $10", 0),
         (r"\$a\$ and `$b$` and" + "\n```\n$c$\n```", 0),
         ("$a\n\nb$", 0),
