@@ -35,7 +35,7 @@ def upgrade(
     elif dry_run:
         say("\nThis was a dry run: nothing was changed.")
         return
-    if any(outcome.state == "upgraded" for outcome in outcomes):
+    if any(outcome.state in ("upgraded", "added") for outcome in outcomes):
         say("\nThe new handouts are in dist/, and what they replace is in upgrade/before/.")
     if any(outcome.clashes for outcome in outcomes):
         say(
