@@ -37,6 +37,7 @@ _FORMULA = re.compile(
 # Stands either side of the number of what was lifted out. No text can hold half a surrogate pair,
 # and Markdown refuses a character reference to one.
 _SLOT = "\ud800"
+_LIFTED = re.compile(rf"{_SLOT}(\d+){_SLOT}([.,;:?)]*)")
 
 
 def prose(markdown: str, images: Images | None = None) -> Markup:
@@ -59,7 +60,7 @@ def prose(markdown: str, images: Images | None = None) -> Markup:
     else:
         text = _FORMULA.sub(lambda match: match["code"] or lift(_formula(match)), text)
         page = _markdown().render(text)
-    page = re.sub(rf"{_SLOT}(\d+){_SLOT}", lambda match: lifted[int(match[1])], page)
+    page = _LIFTED.sub(lambda match: _punctuated(lifted[int(match[1])], match[2]), page)
     return Markup(page.replace(_SLOT, "") + "".join(_image(*each) for each in unused.values()))
 
 
@@ -137,6 +138,13 @@ def _embedded(link: str) -> tuple[str, str] | None:
 
 def _image(kind: str, content: str) -> str:
     return f'<img alt="Picture" src="data:{escape(kind)};base64,{escape(content.strip())}">'
+
+
+def _punctuated(markup: str, punctuation: str) -> str:
+    """A browser would start a line with the full stop after a formula."""
+    if punctuation and markup.startswith('<math display="inline"'):
+        return f'<span class="unbroken">{markup}{punctuation}</span>'
+    return markup + punctuation
 
 
 def _formula(match: re.Match[str]) -> str:

@@ -103,7 +103,7 @@ PIECES = [
     ),
     *("http://example.org/a.png", "javascript:x", "data:image/png;base64,", "data:text/html,"),
 ]
-HARMLESS = {"p", "br", "em", "strong", "code", "pre", "ul", "ol", "li", "hr", "sub", "img"}
+HARMLESS = {"p", "br", "em", "strong", "code", "pre", "ul", "ol", "li", "hr", "sub", "img", "span"}
 
 
 @settings(max_examples=400, derandomize=True, deadline=None)

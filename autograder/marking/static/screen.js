@@ -79,7 +79,7 @@ function drawWho(session, answer) {
   const { current: twins, pile } = session;
   const student = session.student(answer);
   const names = twins.slice(0, 3).map((each) => session.name(each)).join("; ");
-  const many = `${twins.length} identical answers, marked together`;
+  const many = `${twins.length} identical answers`;
   $("who").textContent = twins.length === 1 ? names : session.showsNames ? `${many}: ${names}` : many;
   $("flag").replaceChildren(key("F"), student.flagged ? " Clear the flag" : " Flag");
 
