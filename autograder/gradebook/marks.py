@@ -143,7 +143,8 @@ class Marks:
         if not (rubric and ticked) or ticked.ticks is None:
             return answer
         score = rubric.score(ticked.ticks, self.outline.parts[answer.part].points)
-        if (score, ticked.digest) != (answer.mark.free, answer.digest):
+        # Work that stock nbgrader graded had no text, and keeps its marks when we grade it.
+        if score != answer.mark.free or ticked.digest not in (answer.digest, digest_of("")):
             return answer
         return replace(answer, mark=ManualMark(tuple(ticked.ticks), None, answer.mark.comment))
 

@@ -113,15 +113,14 @@ class Desk:
         caption, context = self._showing.context(answer)
         result = result_of(answer)
         said = [result.status.replace("_", " "), *result.mistakes] if result else []
-        shown, asked = self._showing.answer(answer), self.outline.parts[part]
-        is_missing = answer.record and not answer.text and not saved.is_task(self.outline, asked)
+        shown = self._showing.answer(answer)
         return {
             "answer": shown,
-            "is_unplaced": bool(is_missing and shown),
+            "is_unplaced": bool(shown) and self._showing.is_unplaced(answer),
             "caption": caption,
             "context": context,
             "verdict": " · ".join(said),
-            "diagnosis": typesetting.diagnosis(result.message if result else ""),
+            "diagnosis": self._showing.diagnosis(answer),
         }
 
     def notebooks(self, submission: str) -> Json:
@@ -204,14 +203,18 @@ class Desk:
 
     def _as_seen(self, answer: Answer) -> tuple[str, str]:
         part, result = self.outline.parts[answer.part], result_of(answer)
-        if answer.text and not part.by_hand:
+        if saved.is_task(self.outline, part):  # its work may be anywhere in the file
+            text, rest = answer.text, answer.record.digest if answer.record else answer.submission
+        elif answer.text and not part.by_hand:
             text, rest = answer.text.strip(), result.message if result else ""
         elif answer.text and not saved.is_code(self.outline, part):
             text, rest = " ".join(answer.text.split()), ""
         else:  # the same code can draw different figures
             cells = self._showing.cells(answer)
             text = "\n".join(cell.source for cell in cells)
-            rest = self._showing.answer(answer) or (answer.submission * (answer.automatic is None))
+            rest = self._showing.answer(answer) + self._showing.diagnosis(answer)
+            if answer.automatic is None and (not text or self._showing.is_unplaced(answer)):
+                rest = answer.submission  # a person has to look for this one
         whole = f"{text}\0{rest}\0{answer.automatic}".encode(errors="replace")
         return text, hashlib.sha256(whole).hexdigest()[:16]
 

@@ -40,22 +40,35 @@ class Showing:
         )
 
     def cells(self, answer: Answer) -> list[Cell]:
-        """An answer's cells in the student's file. For a task, those that follow it."""
+        """An answer's cells in the student's file or, if it is blank, those that it may be in."""
         part = self.outline.parts[answer.part]
         work = self._students(part.notebook, answer.student_id, is_ours=bool(answer.record))
-        if saved.is_task(self.outline, part):
-            graded = {p.grade_cell for p in self._parts_of(part.notebook) if p.by_hand}
-            rest = itertools.dropwhile(lambda piece: piece.label != part.grade_cell, work.pieces)
-            own = itertools.takewhile(lambda p: p.label not in graded - {part.grade_cell}, rest)
-            return [piece.cell for piece in own if piece.label != part.grade_cell]
-        if answer.record and not answer.text:
+        if self.is_unplaced(answer):
             return [piece.cell for piece in work.unplaced] if part.by_hand else []
-        return saved.answer_cells(work, part)
+        return saved.answer_cells(self.outline, part, work)
+
+    def is_unplaced(self, answer: Answer) -> bool:
+        """Whether the grader looked for this answer and found none."""
+        is_task = saved.is_task(self.outline, self.outline.parts[answer.part])
+        return bool(answer.record) and not (answer.text or is_task)
+
+    def diagnosis(self, answer: Answer) -> Markup:
+        """The grader's message or, from stock nbgrader, what the test cell showed."""
+        part, result = self.outline.parts[answer.part], result_of(answer)
+        if answer.record or part.by_hand:
+            return typesetting.diagnosis(result.message if result else "")
+        ran = self._work(part.notebook, "autograded", answer.student_id).pieces
+        return saved.show_outputs([piece.cell for piece in ran if piece.label == part.grade_cell])
 
     def context(self, answer: Answer) -> tuple[str, Markup]:
-        """A caption and the outputs just above a question: the student's, or else the model's."""
+        """A caption and the outputs just above a question: the student's, or else the model's.
+
+        With no output at all, the cell before the question is what it is most likely about.
+        """
         part = self.outline.parts[answer.part]
-        labels = self._cells_above(part) if _is_prose(self.outline, part) else []
+        if not _is_prose(self.outline, part):
+            return "", Markup()
+        labels = self._cells_above(part)
         own = self._students(part.notebook, answer.student_id, is_ours=bool(answer.record))
         for step in ("solutions", "source"):
             if model := _nearest_outputs(self._work(part.notebook, step), labels):
@@ -64,7 +77,12 @@ class Showing:
                 if theirs.keys() == model.keys() and _has_picture(theirs) >= _has_picture(model):
                     return "Their output", _in_order(theirs)
                 return f"Output in {step}/, as theirs was not saved", _in_order(model)
-        return "Their output", _in_order(_nearest_outputs(own, labels))
+        if theirs := _nearest_outputs(own, labels):
+            return "Their output", _in_order(theirs)
+        source = self._work(part.notebook, "source").pieces
+        return "Above the question", saved.show_cells(
+            p.cell for p in source if p.label in labels[1:2]
+        )
 
     def notebooks(self, student: str) -> Markup:
         """All that the student handed in."""
@@ -96,7 +114,7 @@ class Showing:
 
 
 def _is_prose(outline: Outline, part: Part) -> bool:
-    return part.by_hand and not saved.is_code(outline, part)
+    return part.by_hand and not (saved.is_code(outline, part) or saved.is_task(outline, part))
 
 
 def _nearest_outputs(work: Work, labels: list[str]) -> dict[str, Markup]:

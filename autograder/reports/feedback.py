@@ -48,7 +48,7 @@ def _section(course: Course, lesson: str, row: Standing, item: Item, ticked: Tic
     part, result = outline.parts[item.name], standing_result(row, item)
     if not row.report:  # stock nbgrader graded it, and kept no text
         handed_in = saved.saved_work(course, lesson, part.notebook, "submitted", row.student_id)
-        work = saved.show_cells(saved.answer_cells(handed_in, part))
+        work = saved.show_cells(saved.answer_cells(outline, part, handed_in))
     elif not item.text:
         work = Markup()
     elif part.by_hand:

@@ -1,6 +1,7 @@
 """What is saved in a notebook's file and not in the gradebook: pictures, figures and outputs."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -35,13 +36,16 @@ def _read(path: Path, _changed: int, template: Template) -> Work:
         return Work()
 
 
-def answer_cells(work: Work, part: Part) -> list[Cell]:
-    """The cells in which a part is answered. A task has none."""
+def answer_cells(outline: Outline, part: Part, work: Work) -> list[Cell]:
+    """The cells in which a part is answered. For a task, those from it to the next question."""
+    if is_task(outline, part):
+        ends = {p.grade_cell for p in outline.parts.values() if p.by_hand} - {part.grade_cell}
+        rest = itertools.dropwhile(lambda piece: piece.label != part.grade_cell, work.pieces)
+        own = list(itertools.takewhile(lambda piece: piece.label not in ends, rest))[1:]
+        return [piece.cell for piece in own if piece.cell.kind == "code" or not piece.supplied]
     label = part.answer_cell or ""
-    return (
-        work.answers.get(label)
-        or [p.cell for p in work.pieces if p.label == label and not p.supplied][-1:]
-    )
+    own = [piece for piece in work.pieces if piece.label == label]
+    return work.answers.get(label) or [piece.cell for piece in own[-1:]]
 
 
 def is_code(outline: Outline, part: Part) -> bool:
@@ -66,11 +70,13 @@ def abridged(outline: Outline, part: Part, source: str) -> str:
 
 def written_answer(course: Course, lesson: str, part: Part, student: str, text: str) -> Markup:
     """The text that was graded, with its pictures or outputs from the student's file."""
-    in_code, words = is_code(course.outline(lesson), part), _PICTURE_NOTE.sub("", text)
-    if words == text and not in_code:
+    outline, words = course.outline(lesson), _PICTURE_NOTE.sub("", text)
+    in_code, task = is_code(outline, part), is_task(outline, part)
+    if words == text and not (in_code or task):
         return typesetting.prose(text)
-    cells = answer_cells(saved_work(course, lesson, part.notebook, "submitted", student), part)
-    if cells and "\n\n".join(cell.source for cell in cells).split() == words.split():
+    work = saved_work(course, lesson, part.notebook, "submitted", student)
+    cells = answer_cells(outline, part, work)
+    if task or " ".join(cell.source for cell in cells).split() == words.split():
         return show_cells(cells)
     return typesetting.code(words) if in_code else typesetting.prose(words)
 

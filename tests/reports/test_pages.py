@@ -31,7 +31,7 @@ def report_of(root, edit=lambda row: row):
 
 
 def test_feedback_is_typeset_and_holds_the_pictures(root):
-    Marker(root).give("cy", ["1"], comment="**Why** $w_0$?")
+    Marker(root).give("cy", ["1"], comment="**Why** $w_0$ here?")
     page = page_of(root, "cy")
     assert "Question 1" in page and "q_ones" not in page and "$" not in page
     assert "<strong>Why</strong> <math" in page and "Pasted image" not in page

@@ -55,6 +55,7 @@ function drawHeader({ overview, pile }, act) {
     return current(button(() => act("open", { part: part.name }), part.title, left), part === open);
   };
   $("tabs").replaceChildren(...overview.parts.filter((part) => part.by_hand).map(tab));
+  $("tabs").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
 
   const automatic = overview.parts.filter((part) => !part.by_hand);
   const options = automatic.map((part) => new Option(part.title, part.name));
