@@ -66,7 +66,7 @@ def two_markers_meet(page, other, root):
     saved(page)
     other.wait_for_selector("text=Another marker has just marked this")
     press(other, "1")
-    other.wait_for_selector("dialog >> text=In the gradebook: 1")
+    other.wait_for_selector("dialog >> text=In the gradebook: 1, item 2")
     assert manual_scores(root)["di"] == 1
     other.click("text=Keep the gradebook's")
     other.wait_for_selector("#answer:has-text('I believe')")

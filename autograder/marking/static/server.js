@@ -58,7 +58,7 @@ export class Outbox {
     if (error instanceof Refusal) {
       const lost = this.waiting.filter((change) => change.answers.includes(answer));
       this.waiting = this.waiting.filter((change) => !lost.includes(change));
-      this.onRefusal({ ...lost.at(-1), old: lost[0].old }, error.message);
+      this.onRefusal(lost.at(-1), error.message);
     } else {
       this.onStatus(`Changes not saved: ${this.waiting.length}. ${error.message}`, true);
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));

@@ -8,6 +8,12 @@ import { Outbox, get, post } from "./server.js";
 
 const FETCHED_AHEAD = 3;
 
+function inWords(pile, answer, mark) {
+  const { criteria } = pile.questions[answer.part].rubric;
+  const items = criteria.flatMap(({ id }, at) => (mark.ticks?.includes(id) ? [`item ${at + 1}`] : []));
+  return [points(pile.score(answer, mark)), ...items, mark.comment && `“${mark.comment}”`].filter(Boolean).join(", ");
+}
+
 export class Session {
   current = []; // the answers on screen, which are identical
   history = []; // what Undo takes back
@@ -79,7 +85,7 @@ export class Session {
 
   #send(answers, old, mark) {
     for (const each of answers) each.mark = mark;
-    this.outbox.add({ answers, old, mark });
+    this.outbox.add({ answers, old, mark, scope: this.pile.scope });
     this.draw();
   }
 
@@ -140,17 +146,18 @@ export class Session {
   }
 
   /** Shows what the gradebook holds in place of a refused change, and lets the marker choose. */
-  async refused({ answers, mark }, reason) {
+  async refused({ answers, mark, scope }, reason) {
+    screen.say("");
     const keys = answers.map(keyOf);
     this.history = this.history.filter((step) => !step.keys?.includes(keys[0]));
-    await this.open(this.pile.scope, keys[0]);
+    await this.open(scope, keys[0]);
     const { pile } = this;
     const now = keys.map((key) => pile.byKey.get(key));
     const isSameWork = now.every((each, at) => each?.digest === answers[at].digest);
     if (!isSameWork) return dialogs.ask("Not saved", [reason], "Mark the new answer");
     const theirs = now.find((each) => !isWaiting(each)) ?? now[0];
-    const inWords = (each) => `${points(pile.score(theirs, each))}${each.comment && `, “${each.comment}”`}`;
-    const lines = [reason, `In the gradebook: ${inWords(theirs.mark)}`, `Yours: ${inWords(mark)}`];
+    const [stored, own] = [theirs.mark, mark].map((each) => inWords(pile, theirs, each));
+    const lines = [reason, `In the gradebook: ${stored}`, `Yours: ${own}`];
     if (await dialogs.ask("Not saved", lines, "Keep the gradebook's", "Replace it with mine")) {
       for (const alike of Map.groupBy(now, (each) => JSON.stringify(each.mark)).values()) {
         this.current = alike;
