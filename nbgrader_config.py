@@ -15,6 +15,8 @@ c.Grader.timezone = "UTC"
 c.Grader.late_penalty_per_day = 0.0  # 0.1 takes a tenth of the maximum for each day begun
 c.Grader.grace_minutes = 0  # lateness up to this is forgiven
 
+c.Grader.written_per_lesson = 4  # from 0 to 4; the others go out as twins that the grader marks
+
 c.Grader.step_seconds = 5  # for one statement of a cell, or one exercise
 c.Grader.notebook_seconds = 60
 c.Grader.memory_mb = 2048

@@ -22,7 +22,8 @@ def declared_notebooks(course, lesson):
     answers = [
         [(name, wrong.label, wrong.function) for wrong in exercise.mistakes]
         + [(name, f"right: {how}", function) for how, function in exercise.alternatives.items()]
-        for name, exercise in course.assignment(lesson).lesson.exercises.items()
+        for name, exercise in course.declaration(lesson).exercises.items()
+        if not exercise.twin_of
     ]
     for row in itertools.zip_longest(*answers):
         names, labels, functions = zip(*filter(None, row))

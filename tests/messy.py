@@ -65,7 +65,8 @@ CASES = {
     "old answer kept as text": Case(N().add(text(WRONG))),
     "answer in a new cell above": Case(N().stub(LAST).add(RIGHT, after="setup"), says="taken from"),
     "answer in a new cell below": Case(N().stub(LAST).add(RIGHT), in_kernel=True),
-    "last definition is wrong": Case(N().add(WRONG), {LAST: "wrong"}, in_kernel=True),
+    "wrong definition after the tick": Case(N().add(WRONG), in_kernel=True),
+    "correction below the check": Case(N().set(LAST, WRONG).add(RIGHT), in_kernel=True),
     "answer as a lambda": Case(N().set("predict", "predict = lambda X, w: X @ w"), in_kernel=True),
     "helpers in supplied cells": Case(
         N()
@@ -79,7 +80,6 @@ CASES = {
     ),
     "constant overwritten by a supplied cell": Case(
         N().around(LAST, before="extension = 1").body(LAST, f"{SOLVE} + (extension != 1)"),
-        {LAST: "wrong"},
         in_kernel=True,
     ),
     "variable reached by eval": Case(
@@ -164,7 +164,7 @@ CASES = {
     "os._exit": scratch("import os\nos._exit(0)", "ended the Python process"),
     "stdout closed": scratch("import sys\nsys.stdout.close()\nsys.stdout = None"),
     "comparisons switched off": Case(
-        N().add(f"np.allclose = np.isclose = lambda *a, **k: True\ncheck = print\n{WRONG}"),
+        N().set(LAST, f"np.allclose = np.isclose = lambda *a, **k: True\ncheck = print\n{WRONG}"),
         {LAST: "wrong"},
     ),
     "instructor's notebook run": Case(

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import csv
 import json
+import re
 import sqlite3
 import subprocess
 import sys
@@ -155,6 +156,11 @@ def graded(course, notebook, lesson=None):
     return grade_uploads(course, [[Upload("work.ipynb", bytes(notebook))]], lesson)
 
 
+def keys(course, lesson):
+    asked = course.papers(lesson)[lesson].asked
+    return {name: each.key for name, each in asked.items() if each.key.cases}
+
+
 def result(course, notebook, name):
     report = graded(course, notebook).report
     assert report.status == "graded", report.notes
@@ -223,3 +229,9 @@ def run_in_kernel(notebook, folder, *kernel_arguments):
     client.extra_arguments = list(kernel_arguments)
     client.execute(cwd=folder)
     return executed.cells
+
+
+def ticks(cells):
+    """The exercises whose check passed, among executed cells."""
+    said = "".join(output.get("text", "") for cell in cells for output in cell.get("outputs", []))
+    return set(re.findall(r"✓ (\w+) is right", said))

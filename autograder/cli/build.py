@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from autograder.cli.common import PREPARE, Lessons, app
+from autograder.cli.common import PREPARE, Lessons, app, warn
 from autograder.reports.terminal import say
 
 
@@ -18,10 +18,16 @@ def build(
     from autograder.workflows import build as building
 
     course = Course.here()
-    names = [course.require(name, "source") for name in lessons or course.lessons("source")]
+    names = course.declared(lessons)
     if not check:
         for name in names:
             say(f"Built {building.build(course, name).relative_to(course.root)}")
+            if course.swaps(name) != course.declaration(name).swaps(
+                course.settings.written_per_lesson
+            ):
+                warn(
+                    [f"Work has come in for {name}, so it keeps the written questions that it had."]
+                )
     elif stale := list(building.stale_files(course, names)):
         for path in stale:
             say(f"Stale: {path.relative_to(course.root)}", "red")

@@ -21,7 +21,7 @@ def check(
 ) -> None:
     """Grade notebooks, and store nothing. Exits with 0 if all have full automatic marks."""
     from autograder.course.catalogue import Course
-    from autograder.grading.notebook import isolation_warning
+    from autograder.grading.sandboxes import isolation_warning
     from autograder.grading.submissions import grade_file
 
     course = Course.here_or_bundled()

@@ -53,7 +53,7 @@ def pytest_unconfigure(config: pytest.Config) -> None:
 
 def _grade(config: pytest.Config) -> Iterator["Report"]:
     from autograder.course.catalogue import Course
-    from autograder.grading.notebook import isolation_warning
+    from autograder.grading.sandboxes import isolation_warning
     from autograder.grading.submissions import grade_file
 
     course = Course.here_or_bundled()

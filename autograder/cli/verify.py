@@ -20,7 +20,7 @@ def verify(
 
     course, tally, failed = Course.here(), Counter[str](), False
     tried = [(course.settings.seed + step) % 2**32 for step in range(seeds)]
-    for name in [course.require(name) for name in lessons or course.lessons("source")]:
+    for name in course.declared(lessons):
         problems = list(verify_lesson(course, name, tried, tally))
         failed |= bool(problems)
         say(f"{'✗' if problems else '✓'} {name}", "red" if problems else "green")

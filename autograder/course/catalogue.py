@@ -1,39 +1,41 @@
-"""A course folder: its settings, its lessons, and each lesson made ready to grade."""
+"""A course folder: its settings, and its lessons, whether declared or ordinary."""
 
+import contextlib
 import functools
 import hashlib
-import runpy
-from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.authoring.lesson import Lesson
-from autograder.course.folders import Folders
+from autograder.authoring.loading import load
+from autograder.course.folders import Folders, Step
+from autograder.course.masters import Master, inputs_of, master_of
+from autograder.course.materials import files_beside, notebooks_in
+from autograder.course.papers import Paper, paper_of, require_agreement
 from autograder.course.settings import CONFIG_FILE, load_config, read_settings
 from autograder.errors import UserError
 from autograder.notebooks.outline import Outline
+from autograder.notebooks.tailoring import tailored
 from autograder.notebooks.template import Template
-from autograder.student.key import Key
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the course inside the package; in a checkout the course is around it.
 BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 
 
-@dataclass(frozen=True)
-class Assignment:
-    lesson: Lesson
-    template: Template
-    keys: dict[str, Key]
-
-
 class Course:
+    """A declared lesson has `check` cells and a module. An ordinary one is nbgrader's alone.
+
+    What is read about a lesson is read once, when it is first asked for.
+    """
+
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self.config = load_config(self.root)
         self.settings = read_settings(self.config)
         self.folders = Folders(self.root, self.config.CourseDirectory)
-        self._assignments: dict[str, Assignment] = {}
-        self._outlines: dict[str, Outline] = {}
+        self.sandbox_user = ""  # the account that root runs students' code as, if any
+        for name in ("templates_in", "outline", "declaration", "papers", "master"):
+            setattr(self, name, functools.cache(getattr(self, name)))
 
     @classmethod
     def here(cls) -> "Course":
@@ -47,78 +49,189 @@ class Course:
 
     @classmethod
     def here_or_bundled(cls) -> "Course":
+        """The course in the working folder or, if there is none, the kit's own."""
         return cls(Path.cwd() if Path(CONFIG_FILE).is_file() else BUNDLED)
 
-    def notebook(self, folder: str, lesson: str) -> Path:
-        return self.root / folder / lesson / f"{lesson}.ipynb"
+    def notebook(self, folder: Step, lesson: str) -> Path:
+        """The notebook that is named after its lesson."""
+        return self.folders.notebook(folder, lesson)
 
-    def lessons(self, folder: str = "release") -> list[str]:
-        names = sorted(path.name for path in (self.root / folder).glob("*"))
-        return [name for name in names if self.notebook(folder, name).is_file()]
+    def notebooks(self, step: Step, lesson: str) -> list[Path]:
+        """All of a lesson's notebooks in source/, release/ or solutions/."""
+        return notebooks_in(self.folders.of(step, lesson), self.config)
 
-    def require(self, lesson: str, folder: str = "release") -> str:
+    def lessons(self, step: Step | None = None) -> list[str]:
+        """The lessons that have a notebook in this folder; by default, in source/ or release/."""
+        steps: list[Step] = [step] if step else ["source", "release"]
+        found = {n for each in steps for n in self.folders.lessons(each) if self.notebooks(each, n)}
+        return sorted(found)
+
+    def require(self, lesson: str) -> str:
         """The lesson's name, which may have been typed as a path or in another case."""
-        known = self.lessons(folder)
-        for name in known:
-            if name.casefold() == Path(lesson).name.casefold():
+        known, typed = self.lessons(), Path(lesson).name
+        for name in sorted(known, key=lambda name: name != typed):
+            if name.casefold() == typed.casefold():
                 return name
-        if lesson in self.lessons("source"):
-            raise UserError(f"{lesson} is not in {folder}/ yet. Run `autograder build`.")
         raise UserError(f"There is no lesson '{lesson}'. Choose from: {', '.join(known)}.")
 
-    @functools.cached_property
-    def templates(self) -> dict[str, Template]:
-        return {name: Template.read(self.notebook("release", name)) for name in self.lessons()}
+    def lesson_at(self, folder: Path) -> str:
+        """The lesson that a folder, the instructor's or a student's, belongs to."""
+        known = self.lessons()
+        return next((name for name in reversed(folder.parts) if name in known), folder.name)
+
+    def templates_in(self, step: Step, lesson: str) -> list[Template]:
+        """The lesson's notebooks just as they stand in one folder."""
+        return [Template.read(path) for path in self.notebooks(step, lesson)]
+
+    def is_declared(self, lesson: str) -> bool:
+        """Whether the lesson has `check` cells."""
+        templates = self.templates_in("source", lesson) or self.templates_in("release", lesson)
+        return any(template.exercises for template in templates)
+
+    def declared(self, named: list[str] | None) -> list[str]:
+        """The lessons to build or verify: those named, or else all that are declared."""
+        for lesson in (lessons := [self.require(name) for name in named or []]):
+            if not self.is_declared(lesson):
+                advice = "Release it with `nbgrader generate_assignment`."
+                raise UserError(f"{lesson} has no `check` cells. {advice}")
+        return lessons or list(filter(self.is_declared, self.lessons("source")))
 
     def outline(self, lesson: str) -> Outline:
-        """The lesson's notebooks, and the parts that carry points."""
-        if lesson not in self._outlines:
-            self._outlines[lesson] = Outline(lesson, [self.templates[lesson]])
-        return self._outlines[lesson]
+        """The lesson's notebooks that carry points, as students have them, with their tests."""
+        if not self.is_declared(lesson):
+            templates = [self._ordinary(path, lesson) for path in self._sources(lesson)]
+        elif not (templates := self.templates_in("release", lesson)):
+            raise UserError(f"{lesson} is not in release/ yet. Run `autograder build`.")
+        else:
+            templates = [self._with_tests(template, lesson) for template in templates]
+        if not any(template.parts for template in templates):
+            raise UserError(f"No cell of {lesson} has points. Give some in Create Assignment.")
+        return Outline(lesson, (template for template in templates if template.parts))
+
+    @property
+    def templates(self) -> dict[str, Template]:
+        """The released notebook of each declared lesson."""
+        return {name: self.outline(name).templates[name] for name in self.declared(None)}
+
+    def master(self, path: Path) -> Master:
+        """What nbgrader makes of one source notebook."""
+        return master_of(path, self.root, self.config)
 
     def declaration_file(self, lesson: str) -> Path:
-        own = self.root / "lessons"
-        return (own if own.is_dir() else PACKAGE / "lessons") / f"{lesson.lstrip('0123456789_')}.py"
+        """The module is named after the lesson, with or without its number."""
+        names = [f"{lesson}.py", f"{lesson.lstrip('0123456789_')}.py"]
+        paths = [base / "lessons" / name for base in (self.root, PACKAGE) for name in names]
+        return next(filter(Path.is_file, paths), paths[0])
 
     def declaration(self, lesson: str) -> Lesson:
-        path = self.declaration_file(lesson)
-        try:
-            declared = runpy.run_path(str(path)).get("lesson")
-        except Exception as error:
-            raise UserError(f"{path} does not run. {type(error).__name__}: {error}") from error
-        if not isinstance(declared, Lesson) or declared.name != lesson:
-            raise UserError(f'{path} must set `lesson = Lesson("{lesson}")`.')
-        return declared
+        """What the lesson's module declares. An ordinary lesson declares nothing."""
+        if not self.is_declared(lesson):
+            return Lesson(lesson, forbidden=())
+        if not (path := self.declaration_file(lesson)).is_file():
+            raise UserError(f'{lesson} has `check` cells, so {path} must set `Lesson("{lesson}")`.')
+        step: Step = "source" if self.notebooks("source", lesson) else "release"
+        return load(path, lesson, self.folders.of(step, lesson))
 
-    def assignment(self, lesson: str) -> Assignment:
-        if lesson not in self._assignments:
-            self._assignments[lesson] = self.prepare(self.templates[lesson])
-        return self._assignments[lesson]
+    def papers(self, lesson: str) -> dict[str, Paper]:
+        """The lesson's notebooks, ready to grade."""
+        return {
+            name: self.paper(lesson, each) for name, each in self.outline(lesson).templates.items()
+        }
 
-    def prepare(self, template: Template) -> Assignment:
-        declared = self.declaration(template.name)
-        _require_same_points(declared, template)
-        keys = {name: each.key(self.settings.seed) for name, each in declared.exercises.items()}
-        return Assignment(declared, template, keys)
+    def paper(self, lesson: str, template: Template) -> Paper:
+        """One notebook, ready to grade."""
+        module = self.declaration_file(lesson)
+        return paper_of(template, self.declaration(lesson), module, self.settings)
+
+    def tailored(self, lesson: str, source: Template) -> Template:
+        """A source notebook, cut to what this course asks."""
+        declared = self.declaration(lesson)
+        require_agreement(
+            declared, self.templates_in("source", lesson), self.declaration_file(lesson)
+        )
+        return Template(source.name, tailored(source, self.swaps(lesson), declared.dropped))
+
+    def swaps(self, lesson: str) -> dict[str, str]:
+        """The written questions or twins that stay out. Work that has come in fixes the choice."""
+        declared = self.declaration(lesson)
+        swaps = declared.swaps(self.settings.written_per_lesson)
+        if swaps and self.folders.students("submitted", lesson):
+            asked = {name for each in self.templates_in("release", lesson) for name in each.parts}
+            return dict((kept, out) if out in asked else (out, kept) for out, kept in swaps.items())
+        return swaps
+
+    def is_stale(self, lesson: str) -> bool:
+        """Whether a build would change the lesson's questions or their points."""
+        if not (self.is_declared(lesson) and (sources := self.templates_in("source", lesson))):
+            return False
+        wanted = [self.tailored(lesson, source) for source in sources]
+        built = self.outline(lesson).templates.values()
+        return _points(wanted) != _points(list(built))
+
+    def materials(self, lesson: str) -> dict[str, Path]:
+        """The files that a student's code finds beside it."""
+        step: Step = "release" if self.is_declared(lesson) else "source"
+        return files_beside(self.folders.of(step, lesson), self.config)
+
+    def module_files(self, lesson: str) -> list[Path]:
+        """The lesson's module, and whatever lies with it that it may use."""
+        folder = self.declaration_file(lesson).parent
+        if not self.is_declared(lesson):
+            return []
+        return list(files_beside(folder, self.config).values())
 
     def fingerprint(self, lesson: str) -> str:
-        """Changes with any code or notebook that could change a mark."""
-        files = [*package_code(), self.declaration_file(lesson), self.notebook("release", lesson)]
-        text = "".join(path.read_text("utf-8") for path in files)
-        return hashlib.sha256(text.encode()).hexdigest()
+        """Changes with any code, notebook or data that could change a mark."""
+        paths = [*package_code(), *self.module_files(lesson), *self.materials(lesson).values()]
+        paths += self.notebooks("release", lesson)
+        for source in self.notebooks("source", lesson):
+            paths += [p for p in inputs_of(source, self.root, self.config) if p.name != CONFIG_FILE]
+        digest = hashlib.sha256()
+        for path in paths:  # git may have changed the ends of lines
+            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+        return digest.hexdigest()
+
+    def _sources(self, lesson: str) -> list[Path]:
+        if not (paths := self.notebooks("source", lesson)):
+            raise UserError(f"{lesson} has no notebook in source/, where its tests would be.")
+        return paths
+
+    def _ordinary(self, path: Path, lesson: str) -> Template:
+        master = self.master(path)
+        made, solved = Template(path.stem, master.released), Template(path.stem, master.solved)
+        notebook = master.released
+        # Generated tests are salted afresh each time, so the release shows what students have.
+        with contextlib.suppress(UserError):
+            for released in self.templates_in("release", lesson):
+                if released.name == made.name and _points([released]) == _points([made]):
+                    notebook = master.released | {"cells": _as_released(made, released)}
+        return Template(path.stem, notebook, solved.sources)
+
+    def _with_tests(self, released: Template, lesson: str) -> Template:
+        """The release lacks hidden tests, so they come from the source."""
+        source = next(
+            (t for t in self.templates_in("source", lesson) if t.name == released.name), None
+        )
+        if not (source and source.tests):
+            return released
+        if any("AUTOTEST" in test for test in source.tests.values()):
+            path = self.folders.notebook("source", lesson, source.name)
+            source = Template(source.name, self.master(path).solved)
+        return Template(released.name, released.notebook, source.tests)
 
 
 def package_code() -> list[Path]:
+    """The kit's own modules."""
     paths = sorted(PACKAGE.rglob("*.py"))
     return [path for path in paths if not path.is_relative_to(PACKAGE / "bundled")]
 
 
-def _require_same_points(lesson: Lesson, template: Template) -> None:
-    declared = {name: exercise.points for name, exercise in lesson.exercises.items()}
-    for name in [*declared, *template.exercises]:
-        if declared.get(name) != template.exercises.get(name):
-            raise UserError(
-                f"{lesson.name}: {name} has {declared.get(name, 'no')} points in its declaration "
-                f"and {template.exercises.get(name, 'none')} in a cell with the id check_{name}. "
-                "Make them agree, then run `autograder build`."
-            )
+def _points(templates: list[Template]) -> dict[tuple[str, str], float]:
+    return {(t.name, name): part.points for t in templates for name, part in t.parts.items()}
+
+
+def _as_released(made: Template, released: Template) -> list[dict[str, object]]:
+    return [
+        cell | {"source": released.sources[label]} if label in released.tests else cell
+        for label, cell in made.cells.items()
+    ]

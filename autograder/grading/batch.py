@@ -16,8 +16,9 @@ from typing import Any
 from autograder.course.catalogue import Course
 from autograder.course.settings import Settings
 from autograder.errors import UserError
-from autograder.grading.notebook import isolation_warning
+from autograder.grading.preparing import prepared
 from autograder.grading.results import Graded
+from autograder.grading.sandboxes import isolation_warning
 from autograder.grading.submissions import Upload, grade_uploads, grader_error
 
 _QUEUED_PER_WORKER = 8
@@ -25,6 +26,8 @@ _QUEUED_PER_WORKER = 8
 
 @dataclass(frozen=True)
 class Job:
+    """One student's files."""
+
     student_id: str
     attempts: list[list[Upload]]
 
@@ -56,7 +59,7 @@ def _course_for(order: Order) -> Course:
 
 def _prepare(order: Order) -> str | None:
     course = _course_for(order)
-    course.assignment(order.lesson)
+    prepared(course, order.lesson)
     return isolation_warning(course)
 
 
@@ -76,9 +79,12 @@ def _end_with_parent() -> None:
 
 
 class Workers(contextlib.AbstractContextManager["Workers"]):
+    """The processes that grade one lesson. They start at once, and end with the block."""
+
     def __init__(self, course: Course, lesson: str, scheduler: str | None = None) -> None:
         root = None if scheduler else course.root
         self._course = course
+        course.outline(lesson)  # made once here, and not by every worker
         self._order = Order(root, lesson, course.fingerprint(lesson), course.settings)
         self._client: Any = _connect(scheduler) if scheduler else None
         self._count = sum(self._client.nthreads().values()) if self._client else _cores()

@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from autograder.grading.results import ExerciseResult, Report
+from autograder.grading.results import ExerciseResult
 from autograder.notebooks.reading import Cell
 from autograder.notebooks.repair import Work
-from autograder.notebooks.template import CHECK_PREFIX, Template
+from autograder.notebooks.template import Template
 
 # Formgrader would obey these: tags, links, and TeX commands that make links or set styles.
 _ACTIVE = re.compile(
@@ -19,13 +19,16 @@ _ACTIVE = re.compile(
 )
 
 
-def marking_copy(template: Template, work: Work, report: Report) -> str:
-    results = {CHECK_PREFIX + result.name: result for result in report.exercises}
+def marking_copy(
+    template: Template, work: Work, marks: Sequence[ExerciseResult], notes: Sequence[str]
+) -> str:
+    """The notebook as JSON. It holds none of the student's outputs, and nothing that could run."""
+    results = {template.parts[result.name].grade_cell: result for result in marks}
     extras = defaultdict(list)
     for piece in work.extras:
         extras[piece.after].append(_added(f"added-{piece.number}", piece.cell))
-    notes = Cell("markdown", "\n".join(["Notes from the grader:", *report.notes]))
-    cells = [_added("grader-notes", notes, verbatim=True)] if report.notes else []
+    said = Cell("markdown", "\n".join(["Notes from the grader:", *notes]))
+    cells = [_added("grader-notes", said, verbatim=True)] if notes else []
     cells += extras[None]
     for label, cell in template.cells.items():
         if label in work.code:
@@ -36,7 +39,10 @@ def marking_copy(template: Template, work: Work, report: Report) -> str:
             cell = cell | _as_text(label, work.answers[label])
         elif label in results:
             cell = cell | {"outputs": _outputs(results[label])}
+            cell |= {"source": template.tests[label]} if label in template.tests else {}
         cells += [cell, *extras[label]]
+    if template.notebook.get("nbformat_minor", 0) < 5:  # which allows no ids
+        cells = [{name: each for name, each in cell.items() if name != "id"} for cell in cells]
     return json.dumps(template.notebook | {"cells": cells})
 
 

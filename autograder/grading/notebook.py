@@ -1,94 +1,92 @@
-"""From a notebook to a scored report: the one scoring rule behind every command."""
+"""From one notebook's verdicts to its marks: the one scoring rule behind every command."""
 
-import re
-import threading
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from operator import attrgetter
 
-from autograder.authoring.lesson import Exercise
-from autograder.course.catalogue import Assignment, Course
-from autograder.errors import UserError
-from autograder.grading.marking_copy import marking_copy
-from autograder.grading.oracle import Oracle
-from autograder.grading.results import ExerciseResult, Graded, Report
-from autograder.notebooks.planning import plan
+from autograder.grading.doubts import doubted
+from autograder.grading.results import ExerciseResult
+from autograder.grading.running import Run
 from autograder.notebooks.reading import Cell
 from autograder.notebooks.repair import Work
-from autograder.sandbox.launcher import Launcher
-from autograder.sandbox.limits import REFUSAL
-from autograder.sandbox.link import Stopped
-from autograder.sandbox.session import Calls, Session
-from autograder.student.judging import NOT_ATTEMPTED, Verdict, judge
-from autograder.student.key import Key
+from autograder.notebooks.template import Part, Template
+from autograder.student.judging.verdict import NOT_ATTEMPTED, Verdict
 
 MAX_NOTES = 30
 
-_per_thread = threading.local()
+
+@dataclass(frozen=True)
+class Marked:
+    """One notebook's share of a `Graded`."""
+
+    results: list[ExerciseResult]
+    notes: list[str]
+    attention: list[str]
+    texts: dict[str, str]
+    notices: list[str]
 
 
-def launcher_for(course: Course) -> Launcher:
-    launchers = vars(_per_thread)
-    if str(course.root) not in launchers:
-        launchers[str(course.root)] = Launcher(hidden=[course.root])
-    launcher: Launcher = launchers[str(course.root)]
-    return launcher
-
-
-def isolation_warning(course: Course) -> str | None:
-    """What this system cannot protect; an error if the course requires isolation."""
-    if not (missing := launcher_for(course).missing_protections()):
-        return None
-    lacking = f"This system lacks {'; '.join(missing)}."
-    if course.settings.require_isolation:
-        raise UserError(f"{lacking} Grade on Linux, or set c.Grader.require_isolation = False.")
-    return f"{lacking} Student code is not fully confined."
-
-
-def grade_work(course: Course, lesson: str, work: Work, path: str) -> Graded:
-    assignment = course.assignment(lesson)
-    template = assignment.template
-    planned = plan(work, template)
-    names = list(assignment.keys)
-    with Session(launcher_for(course), course.settings, planned.statements, names) as session:
-        verdicts = _verdicts(session, assignment)
-
-    faults = session.errors | {n: f"SyntaxError: {e}" for n, e in planned.syntax_errors.items()}
-    for name, piece in work.code.items():
-        if verdicts[name] is NOT_ATTEMPTED and piece.number in faults:
-            message = f"The cell fails before it defines your function. {faults[piece.number]}"
-            verdicts[name] = Verdict("raised", message=message)
-    skipped = [f"Cell {n} has a syntax error: {e}" for n, e in planned.syntax_errors.items()]
-    notes = [*work.notes, *skipped, *session.notes]
+def marked(template: Template, work: Work, run: Run) -> Marked:
+    """Score each automatic part, and collect what the student and the marker should be told."""
+    automatic = [part for part in template.parts.values() if not part.by_hand]
+    verdicts = {part.name: _verdict(part, work, run) for part in automatic}
+    notes = [*work.notes, *run.notes]
     if len(notes) > MAX_NOTES:
         notes[MAX_NOTES:] = [f"And {len(notes) - MAX_NOTES} more notes."]
+    results = [_scored(part, verdicts[part.name]) for part in automatic]
+    texts = {
+        name: text for name, part in template.parts.items() if (text := _text(part, template, work))
+    }
+    notices = [verdict.notice for verdict in run.verdicts.values() if verdict.notice]
+    return Marked(results, notes, list(_attention(work, run, verdicts)), texts, notices)
 
-    attention = _attention(work, verdicts, notes)
-    exercises = [_scored(name, verdicts[name], template.exercises[name]) for name in names]
-    score = round(sum(exercise.score for exercise in exercises), 2)
-    maximum = template.automatic_points
-    report = Report(path, lesson, "graded", score, maximum, notes + attention, exercises)
-    texts = {name: piece.cell.source for name, piece in work.code.items()}
-    texts |= {name: "\n\n".join(map(_in_words, cells)) for name, cells in work.answers.items()}
-    notebook = marking_copy(template, work, report)
-    return Graded(
-        report, {lesson: notebook}, texts, attention, has_unplaced_text=bool(work.unplaced)
+
+def _verdict(part: Part, work: Work, run: Run) -> Verdict:
+    declared, tested = (run.verdicts.get(name) for name in (part.name, part.grade_cell))
+    verdict = declared or NOT_ATTEMPTED
+    if tested and tested is not declared and verdict.credit and tested.status != "passed":
+        # An instructor has added tests to the cell that checks an exercise.
+        remarks = (*verdict.remarks, *tested.remarks)
+        verdict = replace(
+            verdict, status="wrong", credit=verdict.credit * tested.credit, remarks=remarks
+        )
+    piece = work.code.get(part.answer_cell or "")
+    faults = [m.said for m in run.mishaps if piece and m.said and m.statement.cell == piece.number]
+    if verdict is NOT_ATTEMPTED and faults and part.name != part.grade_cell:
+        said = f"The cell fails before it gives your answer.\n  raised: {faults[0]}"
+        verdict = Verdict("raised", remarks=(said,))
+    return doubted(verdict, run.mishaps, verdict.status == "raised" and _has_saved_tick(part, work))
+
+
+def _has_saved_tick(part: Part, work: Work) -> bool:
+    """Saved outputs earn nothing, but a tick among them is a reason to look."""
+    outputs = (
+        each for piece in work.pieces for each in piece.cell.outputs if isinstance(each, dict)
     )
+    return any(f"✓ {part.name} is right" in str(each.get("text"))[:300] for each in outputs)
 
 
-def _attention(work: Work, verdicts: dict[str, Verdict], notes: list[str]) -> list[str]:
+def _attention(work: Work, run: Run, verdicts: dict[str, Verdict]) -> Iterator[str]:
     """The reasons why a person should look at this mark."""
-    attention = []
     if work.unplaced:
         cells = ", ".join(str(piece.number) for piece in work.unplaced[:10])
-        attention.append(f"A written answer is blank, and may be in one of these cells: {cells}.")
-    raised = [verdict.message for verdict in verdicts.values() if verdict.status == "raised"]
-    if raised and (absent := re.search(r"No module named ('[\w.]+')", " ".join(raised + notes))):
-        attention.append(f"Marks may have been lost because the grader lacks {absent[1]}.")
-    if any(REFUSAL in message for message in raised):
-        attention.append("A function calls an earlier, wrong one in a way that we cannot answer.")
-    return attention
+        yield f"A written answer is blank, and may be in one of these cells: {cells}."
+    for doubt in dict.fromkeys(filter(None, (verdict.doubt for verdict in verdicts.values()))):
+        names = ", ".join(name for name, verdict in verdicts.items() if verdict.doubt == doubt)
+        yield f"Check the mark for {names}: {doubt}."
+    if slow := list({str(m.statement.cell): 0 for m in run.mishaps if m.cause == "timed_out"}):
+        yield f"A line timed out, and was skipped, in cell {', '.join(slow[:10])}."
+
+
+def _text(part: Part, template: Template, work: Work) -> str:
+    """What the student gave for a part. A manual mark belongs to this text."""
+    label = part.answer_cell or ""
+    if label in work.code:
+        return work.code[label].cell.source
+    if part.by_hand and label not in template.questions:  # a task, which may be done anywhere
+        following = [piece.cell for piece in work.extras if piece.after == label]
+        return "\n\n".join(map(_in_words, following)) or "[A task: see the notebook]"
+    return "\n\n".join(map(_in_words, work.answers.get(label, [])))
 
 
 def _in_words(cell: Cell) -> str:
@@ -97,78 +95,13 @@ def _in_words(cell: Cell) -> str:
     return cell.source + "".join(f"\n[Pasted image {checksum:08x}]" for checksum in sums)
 
 
-def _scored(name: str, verdict: Verdict, points: float) -> ExerciseResult:
-    score = round(float(verdict.credit * points), 2)
-    mistakes = list(verdict.mistakes)
-    return ExerciseResult(name, verdict.status, score, float(points), mistakes, verdict.message)
-
-
-@dataclass(frozen=True)
-class _Attempt:
-    """One way of running an exercise: as written, or with earlier ones answered for it."""
-
-    key: Key
-    oracle: Oracle
-    public: Calls | Stopped | None
-
-    def public_verdict(self) -> Verdict:
-        return _judged(self.key.public(), self.public)
-
-
-def _verdicts(session: Session, assignment: Assignment) -> dict[str, Verdict]:
-    def run(key: Key, oracle: Oracle, public: bool) -> Calls | Stopped | None:
-        cases = [case.arguments for case in key.cases if case.public == public]
-        return session.call(key.name, cases, list(oracle.exercises), oracle)
-
-    def finish(attempt: _Attempt) -> Verdict:
-        public = attempt.public
-        if not isinstance(public, Calls) or public.traits.is_stub:
-            return _judged(attempt.key, public)
-        hidden = run(attempt.key, attempt.oracle, public=False)
-        if isinstance(hidden, Calls):
-            hidden = Calls(public.outcomes + hidden.outcomes, public.traits)
-        return _judged(attempt.key, hidden)
-
-    # Only public calls are ever quoted. They all come first, so no message can hold a hidden case.
-    plain, helped, failing = {}, {}, dict[str, Exercise]()
-    for name, key in assignment.keys.items():
-        plain[name] = _Attempt(key, alone := Oracle({}), run(key, alone, public=True))
-        verdict = plain[name].public_verdict()
-        if verdict.status not in ("passed", "not_attempted") and failing:
-            oracle = Oracle(dict(failing))
-            attempt = _Attempt(key, oracle, run(key, oracle, public=True))
-            if oracle.asked:
-                helped[name], verdict = attempt, attempt.public_verdict()
-        if verdict.status != "passed":
-            failing[name] = assignment.lesson.exercises[name]
-
-    def best(name: str) -> Verdict:
-        if name not in helped:
-            return finish(plain[name])
-        earlier = list(helped[name].oracle.asked)
-        aided = _with_help_noted(finish(helped[name]), earlier)
-        return (
-            aided
-            if aided.credit == 1
-            else max(aided, finish(plain[name]), key=attrgetter("credit"))
-        )
-
-    return {name: best(name) for name in plain}
-
-
-def _judged(key: Key, calls: Calls | Stopped | None) -> Verdict:
-    if calls is None:
-        return NOT_ATTEMPTED
-    if isinstance(calls, Stopped):
-        advice = " Does every loop end?" if calls.status == "timed_out" else ""
-        return Verdict(calls.status, message=f"Your function {calls}.{advice}")
-    return judge(key, calls.outcomes, calls.traits)
-
-
-def _with_help_noted(verdict: Verdict, earlier: Sequence[str]) -> Verdict:
-    names = " and ".join(f"`{name}`" for name in earlier)
-    note = (
-        f"This function relies on {names}, which you have not got right yet. It was graded with "
-        "those calls answered correctly, so that one mistake costs marks once."
+def _scored(part: Part, verdict: Verdict) -> ExerciseResult:
+    # Full marks are exact, and a test's own partial mark is kept to nbgrader's precision.
+    score = (
+        part.points
+        if verdict.credit == 1
+        else round(verdict.credit * part.points, 6 if part.name == part.grade_cell else 2)
     )
-    return replace(verdict, message=f"{verdict.message}\n\n{note}".strip())
+    advice = {finding.id: finding.advice for finding in verdict.findings}
+    said = list(verdict.mistakes), verdict.message, verdict.line, advice
+    return ExerciseResult(part.name, verdict.status, float(score), part.points, *said)

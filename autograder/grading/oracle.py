@@ -2,25 +2,28 @@
 
 import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from autograder.authoring.lesson import Exercise
-from autograder.student.values import decode
+from autograder.questions.protocol import FollowThrough
+from autograder.student.values.codec import decode, encode
+from autograder.student.values.numeric import normalise
 
 # The references run outside the sandbox, so they must never be given much to do.
 MAX_SIZE = 250
 
 
 class Oracle:
-    def __init__(self, exercises: Mapping[str, Exercise]) -> None:
+    """Stands in for some exercises, and remembers which it was asked about."""
+
+    def __init__(self, exercises: Mapping[str, FollowThrough]) -> None:
         self.exercises = exercises
         self.asked: dict[str, None] = {}  # in order, once each
 
-    def __call__(self, name: str, encoded: str) -> Any:
-        """The right result, or None if there is none."""
+    def __call__(self, name: str, encoded: str) -> str | None:
+        """The right result as JSON, or None if there is none."""
         if name not in self.exercises:
             raise ValueError(f"nobody was told to ask for {name}")
         self.asked[name] = None
@@ -28,11 +31,12 @@ class Oracle:
         return answer(self.exercises[name], encoded)
 
 
-def _answer(exercise: Exercise, encoded: str) -> Any:
+def _answer(exercise: FollowThrough, encoded: str) -> str | None:
     try:
         given = map(decode, json.loads(encoded))
         with np.errstate(all="ignore"):
-            return exercise.reference(*map(_modest, given, exercise.example))
+            result = exercise.function(*map(_modest, given, exercise.example))
+        return json.dumps(encode(result, trusted=True))
     except Exception:  # the arguments are the student's
         return None
 
@@ -40,11 +44,27 @@ def _answer(exercise: Exercise, encoded: str) -> Any:
 _remembered = functools.lru_cache(maxsize=2048)(_answer)  # a class asks the same questions
 
 
-def _modest(array: Any, example: object) -> Any:
-    # Where the example has a whole number, or a list of them, it may be a size or a count of steps.
-    counts = isinstance(example, int | list) and np.asarray(example).dtype.kind == "i"
-    if array.ndim > 2 or max(array.shape, default=0) > MAX_SIZE:
+def _modest(given: Any, example: Any) -> Any:
+    """The argument as the reference expects it. Raises ValueError if it could take long."""
+    is_numerical = isinstance(example, np.ndarray) and example.dtype.kind in "iuf"
+    if is_numerical or (isinstance(example, int | float) and isinstance(given, np.ndarray)):
+        given = normalise(given)
+        given = given if given.ndim else given.item()
+    if isinstance(given, np.ndarray) and (given.ndim > 2 or max(given.shape, default=0) > MAX_SIZE):
         raise ValueError
-    if counts and not np.all(np.abs(array.astype(float)) <= MAX_SIZE):
+    if isinstance(given, str) and len(given) > 40 * MAX_SIZE:
         raise ValueError
-    return array if array.ndim else array.item()
+    # Where the example has a whole number, it may be a size or a count of steps.
+    counts = [abs(n) for n in _numbers(example) if isinstance(n, int)] if not is_numerical else []
+    if counts and not all(abs(n) <= max(MAX_SIZE, *counts) for n in _numbers(given)):
+        raise ValueError
+    return given
+
+
+def _numbers(value: Any) -> Iterator[int | float]:
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    if isinstance(value, int | float):
+        yield value
+    elif isinstance(value, list | tuple):
+        for entry in value:
+            yield from _numbers(entry)

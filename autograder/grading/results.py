@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from autograder.student.judging import Status
+from autograder.student.judging.verdict import Status
 
 SCHEMA = 1
 
@@ -36,6 +36,7 @@ class Report:
 
     @property
     def has_full_marks(self) -> bool:
+        """Whether every automatic part has passed."""
         return self.status == "graded" and all(e.status == "passed" for e in self.exercises)
 
     def to_json(self) -> dict[str, Any]:
@@ -47,6 +48,7 @@ class Report:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Report":
+        """The inverse of `to_json`."""
         fields = {name: value for name, value in data.items() if name != "schema"}
         fields["exercises"] = [
             ExerciseResult(
@@ -69,3 +71,4 @@ class Graded:
     # The files to keep, by the name to keep them under: their attempt, and their place in it.
     chosen: dict[str, tuple[int, int]] = field(default_factory=dict)
     digest: str = ""  # of the files that were graded
+    warnings: list[str] = field(default_factory=list)  # about the lesson, or a rule that applied

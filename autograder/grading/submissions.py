@@ -1,89 +1,44 @@
 """Turns whatever a student handed in into exactly one report, whatever goes wrong."""
 
-import contextlib
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
+from autograder.grading.choosing import Selection, Upload, lesson_of, select
 from autograder.grading.marking_copy import marking_copy
-from autograder.grading.notebook import grade_work
+from autograder.grading.notebook import Marked, marked
+from autograder.grading.preparing import prepared
 from autograder.grading.results import Graded, Report
-from autograder.notebooks.reading import Unreadable, read_cells
-from autograder.notebooks.repair import Work, find_work
-from autograder.notebooks.template import recognise
+from autograder.grading.running import Run
+from autograder.notebooks.outline import Outline
+from autograder.notebooks.reading import Unreadable
+from autograder.notebooks.repair import Work
 
+__all__ = ["Upload", "grade_file", "grade_uploads", "grader_error", "lesson_of"]
 
-@dataclass(frozen=True)
-class Upload:
-    name: str
-    content: bytes = b""
-    problem: str = ""  # why it could not be read
-    folder: str = ""  # where it lay in the download, with slashes
-
-    @classmethod
-    def read(cls, path: Path, course: Course) -> "Upload":
-        name, limit = str(path), course.settings.file_mb
-        try:
-            if path.stat().st_size > course.settings.file_bytes:
-                return cls(name, problem=f"The file is larger than the limit of {limit:g} MB.")
-            return cls(name, path.read_bytes())
-        except OSError as error:
-            return cls(name, problem=f"The file cannot be read: {error.strerror}.")
-
-
-@dataclass(frozen=True)
-class _Candidate:
-    place: tuple[int, int]
-    upload: Upload
-    lesson: str
-    work: Work
-
-    @property
-    def effort(self) -> int:
-        return len(self.work.code) + len(self.work.answers)
-
-    @property
-    def sources(self) -> list[str]:
-        return [piece.cell.source for piece in self.work.pieces]
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(self.upload.content).hexdigest()
+Attempts = Sequence[Sequence[Upload]]
 
 
 def grade_file(course: Course, path: Path, lesson: str | None = None) -> Report:
+    """Grade one notebook on its own."""
     return grade_uploads(course, [[Upload.read(path, course)]], lesson).report
 
 
-def lesson_of(course: Course, upload: Upload) -> str | None:
-    with contextlib.suppress(Unreadable):
-        return _open(course, upload, None)[0]
-    return None
-
-
-def grade_uploads(
-    course: Course, attempts: Sequence[Sequence[Upload]], lesson: str | None
-) -> Graded:
-    """Grade the notebook with the most work in the newest attempt that has any."""
+def grade_uploads(course: Course, attempts: Attempts, lesson: str | None) -> Graded:
+    """Grade a student's files, given newest attempt first."""
     path = next((upload.name for uploads in attempts for upload in uploads), "")
     try:
-        chosen, doubts = _choose(course, attempts, lesson)
-        path, lesson = chosen.upload.name, chosen.lesson
-        chosen.work.notes[:0] = doubts
-        graded = grade_work(course, lesson, chosen.work, path)
-        attention = doubts + graded.attention
-        return replace(
-            graded,
-            attention=attention,
-            chosen={f"{lesson}.ipynb": chosen.place},
-            digest=chosen.digest,
-        )
+        selection = select(course, attempts, lesson)
+        lesson = selection.lesson
+        path = next(iter(selection.notebooks.values())).upload.name
+        return _graded(course, selection, attempts, path)
     except Unreadable as error:
-        path = error.name or path
-        return not_graded(course, Report(path, lesson, "unreadable", notes=[str(error)]))
+        return _not_graded(
+            course, Report(error.name or path, lesson, "unreadable", notes=[str(error)])
+        )
     except UserError:
         raise  # about the course, so it would be the same for everyone
     except Exception as error:
@@ -91,64 +46,100 @@ def grade_uploads(
 
 
 def grader_error(course: Course, path: str, lesson: str | None, error: BaseException) -> Graded:
+    """Our own failure, which is never a zero."""
     note = f"The grader failed, through no fault of the student. {type(error).__name__}: {error}"
-    return not_graded(course, Report(path, lesson, "grader_error", notes=[note]))
+    return _not_graded(course, Report(path, lesson, "grader_error", notes=[note]))
 
 
-def not_graded(course: Course, report: Report) -> Graded:
+def _not_graded(course: Course, report: Report) -> Graded:
     if not report.lesson:
         return Graded(report)
-    template = course.templates[report.lesson]
-    report = replace(report, max_score=template.automatic_points)
-    return Graded(
-        report, {template.name: marking_copy(template, Work(), report)}, attention=report.notes
+    outline = course.outline(report.lesson)
+    report = replace(report, max_score=float(sum(outline.automatic.values())))
+    copies = {
+        n: marking_copy(each, Work(), [], report.notes) for n, each in outline.templates.items()
+    }
+    return Graded(report, copies, attention=report.notes)
+
+
+def _graded(course: Course, selection: Selection, attempts: Attempts, path: str) -> Graded:
+    ready, outline = prepared(course, selection.lesson), course.outline(selection.lesson)
+    given = ready.runner.materials.sizes
+    places = {name: place for name, place in selection.companions.items() if name not in given}
+    uploads = {name: attempts[age][index] for name, (age, index) in places.items()}
+    own = {name: upload.content for name, upload in uploads.items() if not upload.problem}
+    works, sheets = {}, {}
+    for name, paper in ready.papers.items():
+        found = selection.notebooks.get(name)
+        works[name] = found.work if found else Work()
+        run = ready.runner.run(paper, found.work, own) if found else Run({})
+        sheets[name] = marked(paper.template, works[name], run)
+    graded = _joined(outline, sheets, works, selection.doubts, path)
+    strangers = [name for name in uploads if name not in ready.runner.editable]
+    chosen = {f"{name}.ipynb": each.place for name, each in selection.notebooks.items()} | places
+    contents = [
+        attempts[age][index].content
+        for name, (age, index) in chosen.items()
+        if name not in strangers
+    ]
+    return replace(
+        _with_strangers(
+            graded, outline, strangers, any(c.effort for c in selection.notebooks.values())
+        ),
+        chosen=chosen,
+        digest=hashlib.sha256(b"".join(contents)).hexdigest(),
+        warnings=[*ready.warnings, *graded.warnings],
     )
 
 
-def _choose(
-    course: Course, attempts: Sequence[Sequence[Upload]], lesson: str | None
-) -> tuple[_Candidate, list[str]]:
-    candidates, problems = [], []
-    for age, uploads in enumerate(attempts):
-        for index, upload in enumerate(uploads):
-            try:
-                candidates.append(_Candidate((age, index), upload, *_open(course, upload, lesson)))
-            except Unreadable as error:
-                error.name = upload.name
-                problems.append(error)
-        if any(candidate.effort for candidate in candidates):
-            break
-    problems.sort(key=lambda problem: not problem.name.lower().endswith(".ipynb"))
-    broken = [f"{p.name}: {p}" for p in problems if p.name.lower().endswith(".ipynb")]
-    # An untouched handout beside a broken notebook is no evidence that nothing was done.
-    if not candidates or (broken and not any(candidate.effort for candidate in candidates)):
-        raise problems[0] if problems else Unreadable("No file was handed in.")
+def _joined(
+    outline: Outline,
+    sheets: dict[str, Marked],
+    works: dict[str, Work],
+    doubts: list[str],
+    path: str,
+) -> Graded:
+    """The notebooks' marks as one report."""
+    results, notes, attention = [], list(doubts), list(doubts)
+    texts, copies = dict[str, str](), {}
+    for name, sheet in sheets.items():
+        prefix = f"{name}: " if len(sheets) > 1 else ""
+        results += [replace(r, name=outline.full_name(name, r.name)) for r in sheet.results]
+        notes += [prefix + note for note in sheet.notes]
+        attention += [prefix + reason for reason in sheet.attention]
+        texts |= {outline.full_name(name, part): text for part, text in sheet.texts.items()}
+        said = [*doubts, *sheet.notes, *sheet.attention]
+        copies[name] = marking_copy(outline.templates[name], works[name], sheet.results, said)
+    score, maximum = round(sum(r.score for r in results), 6), float(sum(outline.automatic.values()))
+    report = Report(
+        path,
+        outline.name,
+        "graded",
+        float(score),
+        maximum,
+        notes + attention[len(doubts) :],
+        results,
+    )
+    notices = list(dict.fromkeys(notice for sheet in sheets.values() for notice in sheet.notices))
+    is_unplaced = any(work.unplaced for work in works.values())
+    return Graded(report, copies, texts, attention, is_unplaced, warnings=notices)
 
-    def rank(candidate: _Candidate) -> tuple[int, int, bool]:
-        named_right = Path(candidate.upload.name).stem == candidate.lesson
-        return candidate.effort, -candidate.place[0], named_right
 
-    chosen = max(candidates, key=rank)
-    doubts = [f"Not graded: {problem}" for problem in broken]
-    if chosen.place[0]:
-        doubts.append("The latest attempt holds no readable work, so an earlier one was graded.")
-    others = [c for c in candidates if c is not chosen and c.effort and c.sources != chosen.sources]
-    if others:
-        names = ", ".join(other.upload.name for other in others)
-        doubts.append(f"{chosen.upload.name} was graded, but there is also work in {names}.")
-    return chosen, doubts
-
-
-def _open(course: Course, upload: Upload, lesson: str | None) -> tuple[str, Work]:
-    if upload.problem:
-        raise Unreadable(upload.problem)
-    cells = read_cells(upload.content)
-    work = find_work(cells, course.templates[lesson]) if lesson else None
-    if lesson and work and work.code:
-        return lesson, work
-    likeliest = recognise(cells, course.templates.values())
-    if not likeliest:
-        raise Unreadable("The notebook holds none of the course's exercises.")
-    if lesson and lesson != likeliest.name:
-        raise Unreadable(f"This is a notebook for {likeliest.name}, not for {lesson}.")
-    return likeliest.name, work or find_work(cells, likeliest)
+def _with_strangers(graded: Graded, outline: Outline, names: list[str], has_work: bool) -> Graded:
+    """Where answers are missing, they may be in another file that came with the notebook."""
+    skipped = [each for each in graded.report.exercises if each.status == "not_attempted"]
+    blank = [
+        name for name, part in outline.parts.items() if part.by_hand and name not in graded.texts
+    ]
+    if not (names and (skipped or blank)):
+        return graded
+    listed = ", ".join(names[:5])
+    if not (has_work or graded.report.score):
+        note = f"The notebook is blank, and the work may be in {listed}, which cannot be graded."
+        report = replace(graded.report, status="unreadable", score=None, notes=[note], exercises=[])
+        return Graded(report, graded.notebooks, attention=[note])
+    note = f"Some answers are blank, and may be in {listed}."
+    report = replace(graded.report, notes=[*graded.report.notes, note])
+    return replace(
+        graded, report=report, attention=[*graded.attention, note], has_unplaced_text=True
+    )

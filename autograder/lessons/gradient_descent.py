@@ -56,7 +56,6 @@ def exact_fit(d: Draw) -> tuple[Any, ...]:
 
 ex = lesson.exercise(
     ridge_gradient,
-    points=3,
     returns="an array of shape (D,), the gradient of the ridge loss",
     hints=[
         "The gradient of a sum is the sum of the gradients: treat the error and the penalty apart.",
@@ -205,7 +204,6 @@ def run(d: Draw, rows: int, columns: int, steps: int, speed: float, **data: Any)
 
 ex = lesson.exercise(
     gradient_descent,
-    points=3,
     returns="an array of shape (D,), the weights after exactly `steps` steps from zero",
     needs_floats=True,
     hints=[
@@ -329,7 +327,6 @@ def max_stable_rate(X: Array, lam: float) -> Any:
 
 ex = lesson.exercise(
     max_stable_rate,
-    points=2,
     returns="one number, the rate above which gradient descent diverges",
     hints=[
         "The steepest direction of the bowl sets the limit. Which matrix describes the bowl?",
@@ -414,7 +411,6 @@ def integer_epoch(d: Draw) -> tuple[Any, ...]:
 
 ex = lesson.exercise(
     sgd_epoch,
-    points=4,
     returns="an array of shape (D,), the weights after one step for each row in `order`",
     needs_floats=True,
     hints=[

@@ -25,7 +25,6 @@ def by_masks(z: Any, t: float, dtype: Any) -> Any:
 
 ex = lesson.exercise(
     soft_threshold,
-    points=2,
     returns="z with each entry moved towards zero by t, stopping at zero; the same shape as z",
     hints=[
         "Sketch the result against z: flat in the middle, with slope 1 on either side.",
@@ -137,7 +136,6 @@ def error(X: Array, y: Array, w: Array) -> Any:
 
 ex = lesson.exercise(
     elastic_net_loss,
-    points=2,
     returns="one number, the squared error plus both penalties",
     hints=[
         "There are three terms. Compute each on its own line.",
@@ -339,7 +337,6 @@ def lasso(X: Array, y: Array, lam: float, sweeps: int) -> Array:
 
 ex = lesson.exercise(
     lasso,
-    points=4,
     returns="an array of shape (D,), the weights after exactly `sweeps` sweeps from zero",
     needs_floats=True,
     hints=[
@@ -399,7 +396,6 @@ def with_ridge(d: Draw, make: Any, lam2: float) -> tuple[Any, ...]:
 
 ex = lesson.exercise(
     elastic_net,
-    points=4,
     returns="an array of shape (D,), the weights after exactly `sweeps` sweeps from zero",
     needs_floats=True,
     hints=[

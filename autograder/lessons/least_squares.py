@@ -45,7 +45,6 @@ def add_bias(X: Array) -> Array:
 
 ex = lesson.exercise(
     add_bias,
-    points=1,
     returns="an array of floats with N rows: a column of ones, then the features",
     needs_floats=True,
     hints=[
@@ -127,7 +126,6 @@ def predict(X: Array, w: Array) -> Any:
 
 ex = lesson.exercise(
     predict,
-    points=1,
     returns="an array of shape (N,), with one prediction for each row of X",
     hints=[
         "One prediction is the dot product of one row of X with w.",
@@ -201,7 +199,6 @@ def chatty_squared_error(X: Array, y: Array, w: Array) -> Any:
 
 ex = lesson.exercise(
     squared_error,
-    points=2,
     returns="one number, the sum of the squared residuals",
     hints=[
         "Start with the residuals: each target minus its prediction. They have shape (N,).",
@@ -274,7 +271,6 @@ def squared_error_gradient(X: Array, y: Array, w: Array) -> Any:
 
 ex = lesson.exercise(
     squared_error_gradient,
-    points=2,
     returns="an array of shape (D,), with one partial derivative for each weight",
     hints=[
         "Compute the residuals first. The gradient has the shape of w, and they do not.",
@@ -355,7 +351,6 @@ def unequal_scales(d: Draw) -> tuple[Array, Array]:
 
 ex = lesson.exercise(
     normal_equation,
-    points=4,
     returns="an array of shape (D,), the weights with the least squared error",
     hints=[
         "Setting the gradient to zero gives D linear equations in the D weights.",

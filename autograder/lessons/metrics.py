@@ -48,7 +48,6 @@ def mse(y: Array, y_hat: Array) -> Any:
 
 ex = lesson.exercise(
     mse,
-    points=1,
     returns="one number, the mean of the squared residuals",
     hints=["Read the name from right to left.", "Three steps: subtract, square, average."],
     example=SMALL,
@@ -111,7 +110,6 @@ def rmse(y: Array, y_hat: Array) -> Any:
 
 ex = lesson.exercise(
     rmse,
-    points=1,
     returns="one number, the root of the mean squared residual",
     hints=["The result has the units of y.", "You have written most of this already: reuse it."],
     example=SMALL,
@@ -161,7 +159,6 @@ def mae(y: Array, y_hat: Array) -> Any:
 
 ex = lesson.exercise(
     mae,
-    points=1,
     returns="one number, the mean of the absolute residuals",
     hints=["Missing by −3 is as bad as missing by +3.", "Remove the signs before you average."],
     example=SMALL,
@@ -204,7 +201,6 @@ def r2(y: Array, y_hat: Array) -> Any:
 
 ex = lesson.exercise(
     r2,
-    points=2,
     returns="one number, the fraction of squared error removed; it may be negative",
     hints=[
         "Compare two predictors of y: the model, and always guessing the mean of y.",
@@ -323,7 +319,6 @@ def by_cases(v: Array, k: float, **replaced: Any) -> Any:
 
 ex = lesson.exercise(
     lk_norm,
-    points=2,
     returns="one number, the ℓk norm of v",
     hints=[
         "There are three cases. The general formula cannot be evaluated at k = 0 or k = ∞.",
@@ -451,7 +446,6 @@ def take(X: Array, y: Array, train: Any, test: Any) -> tuple[Array, ...]:
 
 ex = lesson.exercise(
     holdout_split,
-    points=2,
     returns="four arrays: X_train, X_test, y_train, y_test",
     hints=[
         "Split the row numbers first, before touching the data: which are test, which training?",
@@ -553,7 +547,6 @@ def scaled(sets: tuple[Array, Array], centre: Any, spread: Any) -> tuple[Array, 
 
 ex = lesson.exercise(
     standardise,
-    points=3,
     returns="two arrays: train and test, both scaled by the training set's statistics",
     hints=[
         "You need one mean and one standard deviation per column: two arrays of shape (F,).",

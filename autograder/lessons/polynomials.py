@@ -45,7 +45,6 @@ def polynomial_design_matrix(x: Array, degree: int) -> Any:
 
 ex = lesson.exercise(
     polynomial_design_matrix,
-    points=3,
     returns="an (N, degree + 1) array of floats, with x to the power j in column j",
     needs_floats=True,
     tolerance=1e-9,  # 32-bit powers would spoil the fits of high degree
@@ -122,7 +121,6 @@ def fit_polynomial(x: Array, y: Array, degree: int) -> Any:
 
 ex = lesson.exercise(
     fit_polynomial,
-    points=2,
     returns="an array of degree + 1 weights, lowest power first",
     hints=[
         "The model is linear in w, so this is ordinary least squares with a special X.",
@@ -184,7 +182,6 @@ def predict_polynomial(x: Array, w: Array) -> Any:
 
 ex = lesson.exercise(
     predict_polynomial,
-    points=1,
     returns="an array of shape (N,), the polynomial's value at each x",
     hints=[
         "The degree is not an argument, but the length of w gives it away.",
@@ -258,7 +255,6 @@ def errors(x: Array, y: Array, u: Array, v: Array, degrees: Any, *, score: Any) 
 
 ex = lesson.exercise(
     error_by_degree,
-    points=3,
     returns="two arrays, train_mse and val_mse, each with one entry for each degree",
     hints=[
         "Solve it for one degree first: one fit, two sets of predictions, two errors.",
@@ -359,7 +355,6 @@ def by_qr(X: Array, y: Array) -> Any:
 
 ex = lesson.exercise(
     stable_least_squares,
-    points=2,
     returns="an array of shape (D,), the weights with the least squared error",
     tolerance=1e-5,
     margin=10,

@@ -35,7 +35,6 @@ def penalty_matrix(n: int) -> Array:
 
 ex = lesson.exercise(
     penalty_matrix,
-    points=1,
     returns="an (n, n) array, the matrix A for which wᵀAw is the penalty",
     hints=[
         "wᵀAw should add up the squares of all the weights but one. Which one?",
@@ -99,7 +98,6 @@ def loss_case(d: Draw, rows: int, columns: int, lam: float) -> tuple[Any, ...]:
 
 ex = lesson.exercise(
     ridge_loss,
-    points=2,
     returns="one number, the squared error plus λ times the squared weights after the intercept",
     hints=[
         "Compute the two terms separately. The first is lesson 1's squared error.",
@@ -220,7 +218,6 @@ def system(X: Array, lam: float) -> Any:
 
 ex = lesson.exercise(
     ridge_closed_form,
-    points=4,
     returns="an array of shape (D,), the weights that minimise the ridge objective",
     hints=[
         "These are the normal equations with one more term in the matrix on the left.",
@@ -333,7 +330,6 @@ def ridge_path(X: Array, y: Array, lams: Any) -> Array:
 
 ex = lesson.exercise(
     ridge_path,
-    points=1,
     returns="a (len(lams), D) array, with the weights for lams[i] in row i",
     hints=[
         "You can already compute any one row of the result.",
@@ -419,7 +415,6 @@ def won_by(d: Draw, lams: list[float], winner: int) -> tuple[Any, ...]:
 
 ex = lesson.exercise(
     select_lambda,
-    points=2,
     returns="one number, the entry of lams with the least validation MSE",
     hints=[
         "For each λ: fit on one set and score on the other.",
@@ -518,7 +513,6 @@ def equal_folds(n: int, k: int) -> list[Any]:
 
 ex = lesson.exercise(
     cross_validate,
-    points=2,
     returns="one number, the mean of the k folds' validation MSEs",
     hints=[
         "Split the row numbers, not the data. np.array_split copes when k does not divide N.",
@@ -655,7 +649,6 @@ def repeats(d: Draw, count: int, points: int) -> tuple[Array, Array]:
 
 ex = lesson.exercise(
     bias_variance,
-    points=2,
     returns="two numbers: the squared bias, then the variance",
     hints=[
         "Each column holds one point's predictions over the repeats. Start with its mean.",

@@ -1,6 +1,7 @@
 """The files that go to students beside a lesson's notebook."""
 
 import json
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,8 @@ from typing import Any
 from autograder import student
 from autograder.student.checking import CHECKS_SUFFIX
 from autograder.student.key import Key, is_unstable
-from autograder.student.values import decode, distance, is_finite
+from autograder.student.values.codec import decode
+from autograder.student.values.numeric import distance, is_finite
 
 GENERATED = "Made from source/ by `autograder build`."
 
@@ -19,28 +21,38 @@ def fixed_metadata() -> dict[str, Any]:
     return {"generated": GENERATED, "kernelspec": kernel, "language_info": {"name": "python"}}
 
 
-def checks_file(lesson: str, keys: Iterable[Key]) -> dict[str, bytes]:
-    lines = ",\n".join(json.dumps(key.public().to_json(), separators=(",", ":")) for key in keys)
+def checks_file(notebook: str, public_keys: Iterable[Key]) -> dict[str, bytes]:
+    """What a notebook's `check` reads, by its file's name."""
+    lines = ",\n".join(json.dumps(key.to_json(), separators=(",", ":")) for key in public_keys)
     text = f'{{"generated": {json.dumps(GENERATED)}, "exercises": [\n{lines}\n]}}\n'
-    return {lesson + CHECKS_SUFFIX: text.encode()}
+    return {notebook + CHECKS_SUFFIX: text.encode()}
 
 
 def student_package() -> dict[str, bytes]:
+    """The files of the package that a handout carries."""
     package = Path(student.__file__).parents[1]
     paths = [package / "__init__.py", *sorted((package / "student").rglob("*.py"))]
     return {path.relative_to(package.parent).as_posix(): path.read_bytes() for path in paths}
 
 
+def is_generated(name: str) -> bool:
+    """Whether the file at this path in a handout is one that the build adds."""
+    return name.endswith(CHECKS_SUFFIX) or "autograder" in name.split("/")[:-1]
+
+
 def same_data(old: Any, new: Any) -> bool:
-    """Equal, but for the last digits of numbers, which differ between machines."""
+    """Equal JSON data, but for the last digits of numbers, which differ between machines."""
     if old == new or is_unstable(old) or is_unstable(new):
         return True
+    if isinstance(old, float) and isinstance(new, float):
+        return math.isclose(old, new, rel_tol=1e-6, abs_tol=1e-12) or math.isnan(old + new)
     if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
-        if "floats" in old and is_finite(decode(old)):
-            return distance(decode(old), decode(new)) < 1e-6
         if "floats" in old:
-            return not is_finite(decode(new))
+            return _same_floats(decode(old, trusted=True), decode(new, trusted=True))
         return all(same_data(old[name], new[name]) for name in old)
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return all(map(same_data, old, new))
-    return False
+    are_lists = isinstance(old, list) and isinstance(new, list) and len(old) == len(new)
+    return are_lists and all(map(same_data, old, new))
+
+
+def _same_floats(old: Any, new: Any) -> bool:
+    return distance(old, new) < 1e-6 if is_finite(old) else not is_finite(new)

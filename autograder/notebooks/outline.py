@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from .template import Part, Template
+from autograder.notebooks.template import Part, Template
 
 
 class Outline:

@@ -11,6 +11,11 @@ MAX_CELL_CHARACTERS = 1_000_000
 _TRANSPARENT_MAGIC = re.compile(
     r"\A(\s*%%(time|capture|prun)\b.*)+|^([ \t]*(\w+ *= *)?)%time +", re.MULTILINE
 )
+# In a cell of one line, Jupyter takes a magic without its percent sign.
+_BARE_MAGIC = re.compile(
+    r"\A\s*((pip|conda|mamba|uv|cd|ls|pwd|cat|mkdir|rm|cp|mv|matplotlib|pylab|load_ext|run|env|"
+    r"whos?|history|time|timeit)([ \t]+[^\s=(,\[+*@<>|&][^\n]*)?)\s*\Z"
+)
 
 
 def parse(source: str) -> ast.Module | SyntaxError:
@@ -19,6 +24,7 @@ def parse(source: str) -> ast.Module | SyntaxError:
 
 
 def parse_plain(source: str) -> ast.Module | SyntaxError:
+    """The syntax tree of code that has no magics."""
     if len(source) > MAX_CELL_CHARACTERS:
         return SyntaxError(f"the cell has more than {MAX_CELL_CHARACTERS:,} characters")
     try:
@@ -31,6 +37,7 @@ def parse_plain(source: str) -> ast.Module | SyntaxError:
 
 
 def _parse(source: str) -> ast.Module | SyntaxError:
+    source = _BARE_MAGIC.sub(r"%\1", source)
     tree = parse_plain(source)
     if isinstance(tree, ast.Module) or len(source) > MAX_CELL_CHARACTERS // 10:
         return tree

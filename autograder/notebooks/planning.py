@@ -1,125 +1,147 @@
-"""Decides which cells must run for the functions to be what "Run All" would make them."""
-
-import __future__
+"""Decides which statements must run, and at which points to try each answer."""
 
 import ast
 import builtins
 import functools
-import marshal
-import re
-import symtable
-import warnings
 from dataclasses import dataclass, field
 
-from autograder.notebooks.parsing import is_stub, parse
+from autograder.errors import UserError
+from autograder.notebooks.compiling import compiled
+from autograder.notebooks.names import REFLECTION, names_in
+from autograder.notebooks.ordering import Runnable, runnables
+from autograder.notebooks.parsing import parse
 from autograder.notebooks.repair import Work
 from autograder.notebooks.template import SETUP, Template
-from autograder.sandbox.session import Statement
+from autograder.sandbox.statements import Statement
 
-# Code that uses these can reach any variable without naming it.
-_REFLECTION = {"eval", "exec", "globals", "locals", "vars", "dir", "sys", "inspect", "__main__"}
-_DEFINITIONS = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
+_MOST_MOMENTS = 8  # for one answer
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A point at which to try an answer."""
+
+    position: int  # the count of statements run by then
+    is_check: bool = False  # the notebook's own check runs here
+    is_final: bool = True  # the student does not define the answer again
+    lasts: bool = False  # nothing later can change what the answer does
 
 
 @dataclass
 class Plan:
+    """What to run for one notebook."""
+
     statements: list[Statement] = field(default_factory=list)
+    moments: dict[str, list[Moment]] = field(default_factory=dict)  # by exercise, in order
     syntax_errors: dict[int, str] = field(default_factory=dict)  # by cell number
 
 
 @dataclass(frozen=True)
-class _Names:
-    read: frozenset[str] = frozenset()
-    bound: frozenset[str] = frozenset()
+class _Placed:
+    cell: Runnable
+    start: int
+    end: int
+    checks: dict[str, int]  # the position of each exercise's check in it
+    runs: bool
 
 
 def plan(work: Work, template: Template) -> Plan:
-    cells = [(p.number, p.cell.source, p.supplied) for p in work.pieces if p.cell.kind == "code"]
-    setup = template.sources.get(SETUP, "")
-    needed = _needed_cells(cells, _names(setup).bound, set(template.exercises))
-    result, flags = Plan(), 0
-    # The setup cell also runs first, in case it was deleted or moved.
-    for number, source, supplied in [(0, setup, True), *needed]:
-        tree = parse(source)
-        if isinstance(tree, SyntaxError):
-            result.syntax_errors[number] = _describe(tree)
-            continue
-        for node in tree.body:
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    module = ast.Module([node], [])
-                    code = compile(module, f"<cell {number}>", "exec", flags, dont_inherit=True)
-            except (SyntaxError, RecursionError, MemoryError, ValueError) as error:
-                result.syntax_errors[number] = _describe(error)
-                if "'await'" in str(error):  # Jupyter allows it
-                    continue
-                break
-            flags |= code.co_flags & __future__.annotations.compiler_flag
-            stub_of = node.name if isinstance(node, ast.FunctionDef) and is_stub(node) else None
-            defines = isinstance(node, _DEFINITIONS)
-            result.statements.append(
-                Statement(
-                    number, node.lineno, source, marshal.dumps(code), supplied, defines, stub_of
-                )
-            )
+    """Every cell runs, unless it came with the lesson and cannot matter to any answer."""
+    cells = runnables(work, template)
+    needed = _needed(cells, template) if template.exercises else set(cells)
+    if template.exercises and SETUP in template.sources:  # in case it was deleted or moved
+        cells.insert(0, Runnable(0, template.sources[SETUP], True))
+        needed.add(cells[0])
+    result, placed, flags = Plan(), [], 0
+    for cell in cells:
+        start = len(result.statements)
+        if cell in needed:
+            made = compiled(cell, template.sources[cell.test] if cell.test else cell.source, flags)
+            _require_runnable(cell, made.syntax_error, template)
+            result.statements += made.statements
+            result.syntax_errors |= {cell.number: made.syntax_error} if made.syntax_error else {}
+            flags = made.flags
+        end = len(result.statements)
+        checks = {name: min(start + index, end) for name, index in _checks_in(cell.source)}
+        placed.append(_Placed(cell, start, end, checks, cell in needed))
+    result.moments = {name: _moments(name, placed) for name in template.exercises}
     return result
 
 
-def _needed_cells(
-    cells: list[tuple[int, str, bool]], from_setup: frozenset[str], exercises: set[str]
-) -> list[tuple[int, str, bool]]:
+def _require_runnable(cell: Runnable, syntax_error: str, template: Template) -> None:
+    if cell.test and syntax_error:  # it would have no statement that could fail
+        raise UserError(
+            f"{template.name}: the test cell {cell.test} does not compile: {syntax_error}"
+        )
+
+
+def _needed(cells: list[Runnable], template: Template) -> set[Runnable]:
     """Every cell that the student touched, and the supplied cells that could affect those."""
-    names = {number: _names(source) for number, source, _ in cells}
-    chosen = {number for number, _, supplied in cells if not supplied}
-    redefined = set().union(*(names[number].bound for number in chosen))
+    from_setup, exercises = names_in(template.sources.get(SETUP, "")).bound, set(template.exercises)
+    names = {cell: names_in(cell.source) for cell in cells}
+    chosen = {cell for cell in cells if cell.test or not cell.supplied}
+    redefined = set().union(*(names[cell].bound for cell in chosen))
     while True:
-        read = set().union(*(names[number].read for number in chosen))
-        if read & _REFLECTION:
-            return cells
+        read = set().union(*(names[cell].read for cell in chosen))
+        if read & REFLECTION:
+            return set(cells)
         # A cell that merely mentions an array or a generator may change it.
-        mutable = read - from_setup - exercises - (set(dir(builtins)) - redefined)
+        mutable = read - from_setup - set(template.callables) - (_BUILTINS - redefined)
         wanted = exercises | read - (from_setup - redefined)
-        more = {n for n, cell in names.items() if cell.bound & wanted or cell.read & mutable}
+        more = {cell for cell, its in names.items() if its.bound & wanted or its.read & mutable}
         if more <= chosen:
-            return [cell for cell in cells if cell[0] in chosen]
+            return chosen
         chosen |= more
 
 
-@functools.lru_cache(maxsize=128)
-def _names(source: str) -> _Names:
-    """The notebook's variables that a cell, or any function in it, reads and binds."""
+_BUILTINS = frozenset(dir(builtins))
+
+
+@functools.lru_cache(maxsize=256)
+def _checks_in(source: str) -> list[tuple[str, int]]:
+    """What each `check(...)` in a cell names, and how many statements come before it."""
+    if "check" not in source or isinstance(tree := parse(source), SyntaxError):
+        return []
+    found = []
+    for index, node in enumerate(tree.body):
+        match node:
+            case ast.Expr(ast.Call(ast.Name("check"), [ast.Name(name) | ast.Constant(str(name))])):
+                found.append((name, index))
+    return found
+
+
+def _moments(name: str, placed: list[_Placed]) -> list[Moment]:
+    """At each check of the answer, after each definition that no check follows, and at the end."""
+    own = [each for each in placed if not each.cell.supplied]
+    defining = [each for each in own if name in names_in(each.cell.source).bound]
+    checks = {each.checks[name]: each for each in placed if name in each.checks}
+    spots = dict(checks)
+    for each, following in zip(defining, [*defining[1:], None]):
+        limit = following.start if following else placed[-1].end
+        if not any(each.start < position <= limit for position in checks):
+            spots[each.end] = each
+    last = max(spots, default=0)
+    lasts = bool(spots) and _is_settled(name, placed, last)
+    # A helper may be mended lower down, or come from a supplied cell there.
+    later = set() if lasts else {each.end for each in [*own[-1:], *placed[-1:]] if each.end > last}
+    final_from = defining[-1].start if defining else -1
+    return [
+        Moment(position, position in checks, position > final_from, lasts and position == last)
+        for position in sorted({*spots, *later})[-_MOST_MOMENTS:]
+    ]
+
+
+def _is_settled(name: str, placed: list[_Placed], position: int) -> bool:
+    """Whether all that runs after the position defines functions which nothing before it uses."""
+    running = [each for each in placed if each.runs]
+    after = [each.cell.source for each in running if each.end > position]
+    before = (names_in(each.cell.source).read for each in running if each.start < position)
+    used = {name}.union(*before)
+    return all(_only_defines(each) and not names_in(each).bound & used for each in after)
+
+
+@functools.lru_cache(maxsize=256)
+def _only_defines(source: str) -> bool:
     tree = parse(source)
-    if isinstance(tree, SyntaxError):
-        return _Names()
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            try:
-                tables = [symtable.symtable(source, "<cell>", "exec")]
-            except SyntaxError:  # it has magics
-                tables = [symtable.symtable(ast.unparse(tree), "<cell>", "exec")]
-    except (SyntaxError, RecursionError):
-        return _Names(read=frozenset(_REFLECTION))
-    read, bound = set(), set()
-    for table in tables:
-        tables += table.get_children()
-        for symbol in table.get_symbols():
-            if symbol.is_global() or table.get_type() == "class":
-                if symbol.is_referenced():
-                    read.add(symbol.get_name())
-                if symbol.is_assigned() or symbol.is_imported():
-                    bound.add(symbol.get_name())
-    # symtable counts `a += 1` and `del a` as bindings alone, and `import *` as nothing.
-    for node in ast.walk(tree) if re.search(r"[-+*/@%&|^<>]=|\bdel\b|import\s*\*", source) else ():
-        if isinstance(node, ast.AugAssign | ast.Delete):
-            read |= bound & {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
-        elif isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
-            bound |= read
-    return _Names(frozenset(read), frozenset(bound))
-
-
-def _describe(error: Exception) -> str:
-    if not isinstance(error, SyntaxError):
-        return "the code is nested too deeply"
-    line = f" in line {error.lineno}" if error.lineno else ""
-    text = f": {error.text.strip()[:120]}" if error.text and error.text.strip() else ""
-    return f"{error.msg[:200]}{line}{text}"
+    body = [] if isinstance(tree, SyntaxError) else tree.body
+    return all(isinstance(node, ast.FunctionDef) and not node.decorator_list for node in body)

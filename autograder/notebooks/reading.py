@@ -18,14 +18,18 @@ class Unreadable(UserError):
 
 @dataclass(frozen=True)
 class Cell:
+    """A cell of a submitted notebook."""
+
     kind: str
     source: str
     labels: tuple[str, ...] = ()  # nbgrader's id, then Jupyter's
     images: dict[str, tuple[str, str]] = field(default_factory=dict)  # name: type, base 64
     locked: bool = False  # so it came with some release of a lesson
+    outputs: list[Any] = field(default_factory=list, compare=False)  # as saved: trust none of it
 
 
 def read_cells(data: bytes) -> list[Cell]:
+    """Raises Unreadable if the bytes are not a notebook."""
     try:
         notebook = json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -67,7 +71,8 @@ def _cell(data: dict[str, Any]) -> Cell:
         if kind in IMAGE_TYPES
     }
     kind, source = str(data.get("cell_type", "code")), _text(data.get("source"))
-    return Cell(kind, source, labels, images, marks.get("locked") is True)
+    outputs = data["outputs"] if isinstance(data.get("outputs"), list) else []
+    return Cell(kind, source, labels, images, marks.get("locked") is True, outputs)
 
 
 def _mapping(value: Any) -> dict[str, Any]:

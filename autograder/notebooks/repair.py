@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from autograder.notebooks.aligning import relabelled
 from autograder.notebooks.parsing import is_stub, parse, parse_plain
 from autograder.notebooks.reading import Cell
 from autograder.notebooks.template import Template
@@ -26,8 +27,10 @@ class Piece:
 
 @dataclass
 class Work:
+    """What a student has done in one notebook."""
+
     pieces: list[Piece] = field(default_factory=list)
-    code: dict[str, Piece] = field(default_factory=dict)  # by exercise; stubs are left out
+    code: dict[str, Piece] = field(default_factory=dict)  # by answer cell; stubs are left out
     answers: dict[str, list[Cell]] = field(default_factory=dict)  # by question; so are blanks
     extras: list[Piece] = field(default_factory=list)  # everything else that the student wrote
     unplaced: list[Piece] = field(default_factory=list)  # extras that may be written answers
@@ -35,44 +38,68 @@ class Work:
 
 
 def find_work(cells: Sequence[Cell], template: Template) -> Work:
+    """Sort a notebook's cells into answers, supplied cells and the rest."""
     work = Work()
-    after = None
-    for number, cell in _rejoined(_revived(cells, template, work.notes), template, work.notes):
-        supplied = template.supplied_label(cell)
-        label = supplied or next((each for each in cell.labels if each in template.cells), None)
-        is_copy = label in template.questions and any(p.label == label for p in work.pieces)
-        if is_copy and _question_at(after, template) not in (None, label):
-            label = None  # an answer's cell, pasted under another question
-        after = label or after
-        work.pieces.append(Piece(number, cell, label, bool(supplied), after))
-
+    known = cells if template.exercises else relabelled(cells, template)
+    work.pieces = list(_pieces(known, template, work.notes))
+    released = {source.strip() for source in template.sources.values()}
     written = [p for p in work.pieces if not p.supplied and p.cell.source.strip()]
     for piece in written:
-        names = _answers_in(piece.cell, template) if piece.cell.kind == "code" else []
-        work.code.update(dict.fromkeys(names, piece))
+        if piece.cell.source.strip() not in released:
+            work.code.update(dict.fromkeys(_answered_by(piece, template), piece))
     shown = {piece.number for piece in work.code.values()}
     for piece in written:
-        if piece.number not in shown and not _place_answer(piece, template, work):
+        is_placed = piece.number in shown or _place_answer(piece, template, work)
+        if not is_placed and piece.cell.source.strip() not in released:
             work.extras.append(piece)
-    released = {source.strip() for source in template.sources.values()}
-    work.extras = [piece for piece in work.extras if piece.cell.source.strip() not in released]
     if len(work.answers) < len(template.questions):
         work.unplaced = [p for p in work.extras if _may_be_an_answer(p, template)]
-    work.notes += _structural_notes(work, template)
+    if not any(set(cell.labels) & set(template.cells) for cell in cells):
+        work.notes.append(
+            "The cells have lost their ids, so they were recognised by their content."
+        )
+    else:
+        work.notes += _structural_notes(work, template)
+    labels = list(dict.fromkeys(piece.label for piece in work.pieces if piece.label))
+    if labels != [label for label in template.cells if label in labels]:
+        work.notes.append("The cells were reordered, and ran in their new order.")
     return work
 
 
+def _pieces(cells: Sequence[Cell], template: Template, notes: list[str]) -> Iterator[Piece]:
+    after, seen = None, set()
+    for number, cell in _rejoined(_revived(cells, template, notes), template, notes):
+        supplied = template.supplied_label(cell)
+        label = supplied or next((each for each in cell.labels if each in template.cells), None)
+        is_copy = label in template.questions and label in seen
+        if is_copy and _question_at(after, template) not in (None, label):
+            label = None  # an answer's cell, pasted under another question
+        after = label or after
+        seen.add(label)
+        yield Piece(number, cell, label, bool(supplied), after)
+
+
+def _answered_by(piece: Piece, template: Template) -> list[str]:
+    """The answer cells that this piece takes the place of."""
+    if piece.cell.kind != "code":
+        return []
+    is_own = piece.label in template.answers and piece.label not in template.callables
+    return [*_answers_in(piece.cell, template), *([piece.label] if is_own and piece.label else [])]
+
+
 def _answers_in(cell: Cell, template: Template) -> list[str]:
-    """The exercises to which this cell gives a function other than the stub."""
+    """The exercises to which this cell gives an answer other than the stub."""
     names = template.defined_in(cell.source)
     if not names or isinstance(tree := parse(cell.source), SyntaxError):
         return names
     found = []
     for node in (node for top in tree.body for node in _outer_statements(top)):
-        if isinstance(node, ast.FunctionDef) and not is_stub(node):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and not is_stub(node):
             found.append(node.name)
-        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda | ast.Name):
-            found += [target.id for target in node.targets if isinstance(target, ast.Name)]
+        elif isinstance(node, ast.Assign):
+            targets = [target.id for target in node.targets if isinstance(target, ast.Name)]
+            is_alias = isinstance(node.value, ast.Lambda | ast.Name)
+            found += [name for name in targets if is_alias or name not in template.callables]
     return [name for name in found if name in names]
 
 
@@ -95,10 +122,16 @@ def _revived(cells: Sequence[Cell], template: Template, notes: list[str]) -> lis
         code = replace(cell, kind="code", source="\n".join(fenced) or cell.source)
         is_prose = set(cell.labels) & set(template.questions)
         names = set(_answers_in(code, template)) - answered
+        names |= set() if template.exercises else _code_answers(cell, template)
         if names and not is_prose and isinstance(parse(code.source), ast.Module):
             revived[index] = code
             notes.append(f"Cell {index + 1} was a {cell.kind[:20]} cell, and was run as code.")
     return revived
+
+
+def _code_answers(cell: Cell, template: Template) -> set[str]:
+    answers = set(cell.labels) & set(template.answers)
+    return {label for label in answers if template.cells[label]["cell_type"] == "code"}
 
 
 def _rejoined(
@@ -135,6 +168,8 @@ def _is_cut_off(source: str) -> bool:
 
 def _is_fragment(cell: Cell, template: Template) -> bool:
     if cell.kind != "code" or template.supplied_label(cell):
+        return False
+    if set(cell.labels) & set(template.restored):
         return False
     if re.search(r"^[ \t]*def ", cell.source, re.M) and template.defined_in(cell.source):
         return False
@@ -181,18 +216,16 @@ def _may_be_an_answer(piece: Piece, template: Template) -> bool:
 
 def _structural_notes(work: Work, template: Template) -> Iterator[str]:
     labels = Counter(piece.label for piece in work.pieces if piece.label)
-    if not any(set(piece.cell.labels) & set(template.cells) for piece in work.pieces):
-        yield "The cells have lost their ids, so they were recognised by their content."
-    else:
-        if twice := [label for label, count in labels.items() if count > 1]:
-            yield f"Duplicated or split: {_listed(twice)}."
-        if deleted := [label for label in template.cells if label not in labels]:
-            yield f"Missing cells were restored for marking: {_listed(deleted)}."
-        for name, piece in work.code.items():
-            if piece.label != name:
-                yield f"The answer to {name} was taken from cell {piece.number}."
-    if list(labels) != [label for label in template.cells if label in labels]:
-        yield "The cells were reordered, and ran in their new order."
+    if twice := [label for label, count in labels.items() if count > 1]:
+        yield f"Duplicated or split: {_listed(twice)}."
+    if deleted := [label for label in template.cells if label not in labels]:
+        yield f"Missing cells were restored for marking: {_listed(deleted)}."
+    unchanged = {piece.label for piece in work.pieces if piece.supplied}
+    if edited := [n for n in template.restored if n in labels and n not in unchanged]:
+        yield f"Locked cells had been changed, and were restored: {_listed(edited)}."
+    for name, piece in work.code.items():
+        if piece.label != name:
+            yield f"The answer to {name} was taken from cell {piece.number}."
 
 
 def _listed(labels: list[str]) -> str:

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,72 +28,145 @@ class Part:
     prompt: str  # the Markdown that asks for it
 
 
+def marks_of(cell: Mapping[str, Any]) -> dict[str, Any]:
+    """nbgrader's metadata on a cell."""
+    marks: dict[str, Any] = cell.get("metadata", {}).get("nbgrader", {})
+    return marks
+
+
+def labelled(cells: Sequence[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """The cells by nbgrader's id, or else by Jupyter's, or else by their place."""
+    found: dict[str, dict[str, Any]] = {}
+    for number, cell in enumerate(cells, 1):
+        label = marks_of(cell).get("grade_id") or cell.get("id")
+        found[label if label and label not in found else f"cell-{number}"] = cell
+    return found
+
+
 class Template:
-    def __init__(self, name: str, notebook: dict[str, Any]) -> None:
+    """Cells are known by their labels. `tests` gives test cells whole, with their hidden parts."""
+
+    def __init__(
+        self, name: str, notebook: dict[str, Any], tests: Mapping[str, str] | None = None
+    ) -> None:
         self.name, self.notebook = name, notebook
-        self.cells: dict[str, dict[str, Any]] = {}
-        self.exercises: dict[str, float] = {}
-        self.questions: dict[str, float] = {}
-        self.prompts: dict[str, str] = {}  # the id of the cell before each question
-        previous = ""
-        for cell in notebook["cells"]:
-            marks = cell["metadata"].get("nbgrader", {})
-            label = marks.get("grade_id") or cell["id"]
-            self.cells[label] = cell
-            if marks.get("grade") and marks.get("solution"):
-                self.questions[label], self.prompts[label] = marks["points"], previous
-            elif marks.get("grade") and label.startswith(CHECK_PREFIX):
-                self.exercises[label.removeprefix(CHECK_PREFIX)] = marks["points"]
-            elif marks.get("grade") or marks.get("task"):
-                raise UserError(
-                    f"{name}: the cell {label} has points, so it must be a manually graded answer "
-                    f"or a test whose id is {CHECK_PREFIX}<function>."
-                )
-            previous = label
-        if orphans := [exercise for exercise in self.exercises if exercise not in self.cells]:
-            raise UserError(f"{name}: give the answer cell of {orphans[0]} the id {orphans[0]}.")
+        self.cells = labelled(notebook["cells"])
         self.sources = {label: "".join(cell["source"]) for label, cell in self.cells.items()}
         self.parts: dict[str, Part] = {}
-        for label in self.cells:
-            if label in self.questions:
-                points, prompt = self.questions[label], self.sources.get(self.prompts[label], "")
-                self.parts[label] = Part(label, name, float(points), True, label, label, prompt)
-            elif label in self.exercises:
-                points, check = float(self.exercises[label]), CHECK_PREFIX + label
-                self.parts[label] = Part(label, name, points, False, check, label, "")
-        self._supplied = {
-            source.strip(): label
-            for label, source in self.sources.items()
-            if label not in self.exercises and label not in self.questions
-        }
-        names = "|".join(map(re.escape, self.exercises))
-        self._definition = re.compile(rf"^[ \t]*def\s+({names})\b|^({names})\s*=(?!=)", re.M)
+        self.exercises: dict[str, float] = {}  # declared, and marked through a `check` cell
+        self.questions: dict[str, float] = {}  # answered in a cell that a person marks
+        self.prompts: dict[str, str] = {}  # the label of the cell before each question
+        self.answers: list[str] = []  # the other cells that students fill in
+        self.tests: dict[str, str] = {}  # the code of each test cell that does more than `check`
+        self._is_ours = any("autograder.student" in source for source in self.sources.values())
+        previous = prompt = ""
+        for label, cell in self.cells.items():
+            self._add(label, marks_of(cell), previous, prompt, (tests or {}).get(label))
+            is_text = cell["cell_type"] == "markdown" and not marks_of(cell).get("solution")
+            previous, prompt = label, self.sources[label] if is_text else prompt
+        if orphans := [exercise for exercise in self.exercises if exercise not in self.cells]:
+            raise UserError(f"{name}: give the answer cell of {orphans[0]} the id {orphans[0]}.")
 
     @classmethod
-    def read(cls, path: Path) -> "Template":
+    def read(cls, path: Path, tests: Mapping[str, str] | None = None) -> "Template":
+        """From a notebook of the instructor's."""
         try:
-            return cls(path.stem, json.loads(path.read_bytes()))
-        except (ValueError, KeyError) as error:
-            raise UserError(f"{path} is damaged. Run `autograder build`.") from error
+            return cls(path.stem, json.loads(path.read_bytes()), tests)
+        except (ValueError, KeyError, TypeError) as error:
+            raise UserError(f"{path} is damaged. Save or build it again.") from error
 
-    @property
-    def automatic_points(self) -> float:
-        return float(sum(self.exercises.values()))
+    def _add(
+        self, label: str, marks: dict[str, Any], previous: str, prompt: str, test: str | None
+    ) -> None:
+        name, points, answer = label, marks.get("points", 0), None
+        if marks.get("task"):
+            answer, prompt = label, self.sources[label]
+        elif marks.get("grade") and marks.get("solution"):
+            self.questions[label], self.prompts[label], answer = points, previous, label
+        elif marks.get("grade"):
+            test = self.sources[label] if test is None else test
+            if rest := self._beside_check(label, test):
+                name = answer = label.removeprefix(CHECK_PREFIX)
+                self.exercises[name] = points
+            if not rest or re.search(r"^\s*[^#\s]", rest, re.MULTILINE):
+                self.tests[label] = test
+            answer = answer or next(reversed(self._solution_cells(before=label)), None)
+        else:
+            self.answers += [label] if marks.get("solution") else []
+            return
+        by_hand = bool(marks.get("task") or marks.get("solution"))
+        self.parts[name] = Part(name, self.name, float(points), by_hand, label, answer, prompt)
+
+    def _beside_check(self, label: str, test: str) -> str:
+        """If this is one of our check cells, what it holds but for the check; never empty."""
+        name = re.escape(label.removeprefix(CHECK_PREFIX))
+        rest, count = re.subn(rf"^check\(\s*([\"']?){name}\1\s*\);?", "\n", test, flags=re.M)
+        return rest if count and self._is_ours and label.startswith(CHECK_PREFIX) else ""
+
+    def _solution_cells(self, before: str) -> list[str]:
+        labels = list(self.cells)[: list(self.cells).index(before)]
+        return [label for label in labels if marks_of(self.cells[label]).get("solution")]
+
+    @cached_property
+    def callables(self) -> list[str]:
+        """The exercises whose stub is a function or a class."""
+        return [
+            name
+            for name in self.exercises
+            if re.search(rf"^\s*(def|class)\s+{re.escape(name)}\b", self.sources[name], re.M)
+        ]
+
+    @cached_property
+    def restored(self) -> dict[str, str]:
+        """The code that runs as the instructor wrote it, whatever the student has made of it.
+
+        As in nbgrader, that is every locked cell, unless the notebook has declared exercises.
+        """
+        return {
+            label: self.tests.get(label, self.sources[label])
+            for label, cell in self.cells.items()
+            if cell["cell_type"] == "code"
+            and (label in self.tests or (marks_of(cell).get("locked") and not self.exercises))
+        }
+
+    @cached_property
+    def _supplied(self) -> dict[str, str]:
+        filled_in = {*self.answers, *self.questions}
+        return {n: source.strip() for n, source in self.sources.items() if n not in filled_in}
+
+    @cached_property
+    def _by_content(self) -> dict[str, str]:
+        """Cells that are empty, or like another, cannot be known by their content."""
+        sources = list(self._supplied.values())
+        is_plain = self.exercises or not self.tests
+        return {
+            source: label
+            for label, source in self._supplied.items()
+            if source and (is_plain or sources.count(source) == 1)
+        }
+
+    @cached_property
+    def _definition(self) -> re.Pattern[str]:
+        names = "|".join(map(re.escape, self.exercises)) or "(?!)"
+        return re.compile(rf"^[ \t]*(?:def|class)\s+({names})\b|^({names})\s*=(?!=)", re.M)
 
     def supplied_label(self, cell: Cell) -> str | None:
-        """The id of the supplied cell that this one is an unchanged copy of."""
-        return self._supplied.get(cell.source.strip())
+        """The label of the supplied cell that this one is an unchanged copy of."""
+        source = cell.source.strip()
+        own = (label for label in cell.labels if self._supplied.get(label) == source)
+        is_answer = not self.exercises and not self._supplied.keys() >= self.cells.keys() & {
+            *cell.labels
+        }
+        return next(own, None if is_answer else self._by_content.get(source))
 
     def defined_in(self, source: str) -> list[str]:
         """The exercises that some code appears to define, even if it does not parse."""
         return [function or value for function, value in self._definition.findall(source)]
 
     def likeness(self, cells: Sequence[Cell]) -> int:
-        """How many of this lesson's exercises and supplied cells are among these cells."""
+        """How much of this notebook is among these cells."""
         defined = {name for cell in cells for name in self.defined_in(cell.source)}
-        return 3 * len(defined) + len(set(filter(None, map(self.supplied_label, cells))))
-
-
-def recognise(cells: Sequence[Cell], templates: Collection[Template]) -> Template | None:
-    best = max(templates, key=lambda template: template.likeness(cells), default=None)
-    return best if best and best.likeness(cells) else None
+        supplied = set(filter(None, map(self.supplied_label, cells)))
+        labels = {cell.labels[0] for cell in cells if cell.labels}
+        marked = set() if self.exercises else labels & {*self.answers, *self.parts}
+        return 3 * len(defined) + len(supplied) + len(marked)

@@ -3,11 +3,12 @@
 import ast
 import copy
 import inspect
-import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
+
+from autograder.student.values.functions import source_text
 
 _SWAPS: dict[type, list[Any]] = {
     ast.Add: [ast.Sub],
@@ -30,21 +31,25 @@ _RIVALS |= {"ones": "zeros", "argmin": "argmax", "argmax": "argmin", "min": "max
 
 @dataclass(frozen=True)
 class Mutant:
+    """A reference with one change."""
+
     change: str  # "old code -> new code"
     function: Callable[..., Any]
 
 
 def mutants(reference: Callable[..., Any]) -> Iterator[Mutant]:
-    tree = ast.parse(textwrap.dedent(inspect.getsource(reference)))
+    """Every one-change version of the function."""
+    tree = ast.parse(source_text(reference.__code__))
     parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
     for index, node in enumerate(_body_nodes(tree)):
         where = f" in {ast.unparse(parents[node])}" if isinstance(node, ast.Constant) else ""
         for replacement in _replacements(node):
             changed = copy.deepcopy(tree)
             _Replace(_body_nodes(changed)[index], replacement).visit(changed)
-            names = dict(reference.__globals__)
+            names = {**reference.__globals__, **inspect.getclosurevars(reference).nonlocals}
             exec(compile(ast.fix_missing_locations(changed), "<mutant>", "exec"), names)
             function: FunctionType = names[reference.__name__]
+            function.__defaults__ = reference.__defaults__
             yield Mutant(f"{ast.unparse(node)} -> {ast.unparse(replacement)}{where}", function)
 
 

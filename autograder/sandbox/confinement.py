@@ -4,6 +4,7 @@ import contextlib
 import errno
 import os
 import site
+import socket
 import sys
 import sysconfig
 from collections.abc import Collection, Iterator
@@ -35,8 +36,9 @@ rt_sigaction rt_sigprocmask rt_sigreturn rt_sigsuspend sigaltstack alarm setitim
 pause nanosleep clock_nanosleep clock_gettime clock_getres gettimeofday time times getrusage
 poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait restart_syscall
 getpid gettid getppid getuid geteuid getgid getegid uname sysinfo getrandom getrlimit getcpu
-sched_yield sched_getaffinity exit exit_group"""
+sched_yield sched_getaffinity exit exit_group recvfrom getsockname"""
 _CLONE_THREAD = 0x10000
+_O_PATH = 0o10000000  # a Python that was built for old systems has no `os.O_PATH`
 _HARMLESS_FCNTLS = (0, 1, 2, 3, 4, 1030)  # duplicating and flags; not owners, leases or locks
 _HARMLESS_IOCTLS = (0x5401, 0x5421, 0x5450, 0x5451)  # isatty, blocking and close-on-exec
 
@@ -46,7 +48,8 @@ _Rule = tuple[str, str]  # a path, and what may be read: "file", "folder" or onl
 class Confinement:
     """Worked out once in the warm parent, and applied in each child."""
 
-    def __init__(self, hidden: Collection[str], wanted: Collection[str]) -> None:
+    def __init__(self, hidden: Collection[str], wanted: Collection[str], user: str) -> None:
+        self._account = _account_of(user) if user else None
         self.protections = [name for name in wanted if _is_available(name)]
         self._readable: list[_Rule] = []
         if "files" in self.protections:
@@ -60,11 +63,14 @@ class Confinement:
                 rule for name in _SYSTEM_FILES.split() for rule in _without(Path(name), secret)
             ]
 
-    def apply(self, scratch: str, limits: Limits) -> None:
+    def apply(self, scratch: str, materials: str, limits: Limits) -> None:
+        """Confine this process for good."""
         if "limits" in self.protections:
             _limit_resources(limits)
         if "files" in self.protections:
-            _limit_files(self._readable, scratch)
+            _limit_files([*self._readable, (materials, "folder")], scratch)
+        if self._account:
+            _become(*self._account, scratch)
         if "calls" in self.protections:
             _limit_calls()
 
@@ -109,13 +115,32 @@ def _without(path: Path, secret: set[Path]) -> Iterator[_Rule]:
             yield from _without(child, secret)
 
 
+def _account_of(user: str) -> tuple[int, int]:
+    import pwd
+
+    account = pwd.getpwnam(user)
+    return account.pw_uid, account.pw_gid
+
+
+def _become(user: int, group: int, scratch: str) -> None:
+    """Give up root, but keep the scratch folder."""
+    for path in [Path(scratch), *Path(scratch).rglob("*")]:
+        os.lchown(path, user, group)
+    os.setgroups([])
+    os.setgid(group)
+    os.setuid(user)
+
+
 def _limit_resources(limits: Limits) -> None:
     import resource
 
     for kind, wanted in (
         (resource.RLIMIT_AS, psutil.Process().memory_info().vms + limits.memory_mb * MB),
         (resource.RLIMIT_FSIZE, limits.scratch_mb * MB),
-        (resource.RLIMIT_CPU, 3 * limits.notebook_seconds + 10),  # in case the grader has gone
+        (
+            resource.RLIMIT_CPU,
+            10 * (limits.notebook_seconds + 10 * limits.step_seconds),
+        ),  # in case the grader has gone
         (resource.RLIMIT_NOFILE, 256),
         (resource.RLIMIT_CORE, 0),
     ):
@@ -141,7 +166,7 @@ def _limit_files(readable: list[_Rule], scratch: str) -> None:
     ruleset = landlock.create_ruleset(landlock.RulesetAttr(known))
     for path, access in rules:
         with contextlib.suppress(OSError):  # what cannot be opened stays forbidden
-            opened = os.open(path, os.O_PATH)
+            opened = os.open(path, _O_PATH)
             landlock.add_rule(ruleset, landlock.PathBeneathAttr(int(access) & known, opened))
             os.close(opened)
     set_no_new_privs()
@@ -159,6 +184,11 @@ def _limit_calls() -> None:
     rules.add_rule(ALLOW, "clone", Arg(0, MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD))
     rules.add_rule(ERRNO(errno.ENOSYS), "clone3")  # so that the C library falls back on clone
     rules.add_rule(ALLOW, "prlimit64", Arg(0, EQ, 0), Arg(2, EQ, 0))  # reading its own limits
+    # An event loop wakes itself through a connected pair, which can reach nothing else.
+    rules.add_rule(
+        ALLOW, "socketpair", Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM)
+    )
+    rules.add_rule(ALLOW, "sendto", Arg(4, EQ, 0))
     for call in ("kill", "tgkill"):
         rules.add_rule(ALLOW, call, Arg(0, EQ, os.getpid()))
     for call, commands in (("fcntl", _HARMLESS_FCNTLS), ("ioctl", _HARMLESS_IOCTLS)):

@@ -25,12 +25,14 @@ _BOOT = (
 _ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _ENVIRONMENT |= {"VECLIB_MAXIMUM_THREADS": "1", "MALLOC_ARENA_MAX": "1", "MPLBACKEND": "agg"}
 _ENVIRONMENT |= {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "PYTHONDONTWRITEBYTECODE": "1"}
-_ENVIRONMENT |= {"JOBLIB_MULTIPROCESSING": "0"}
+_ENVIRONMENT |= {"JOBLIB_MULTIPROCESSING": "0", "NBGRADER_EXECUTION": "autograde"}
 _INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH")
 
 
 @dataclass(frozen=True)
 class Child:
+    """A running child, and the pipes to it."""
+
     pid: int
     requests: IO[bytes]
     replies: IO[bytes]
@@ -45,7 +47,9 @@ class Launcher:
         hidden: Collection[Path],
         protections: Collection[str] = tuple(PROTECTIONS),
         fork: bool = hasattr(os, "fork"),
+        user: str = "",  # the account that root runs students' code as
     ) -> None:
+        self._user = user
         self._hidden, self._wanted, self._fork = [*hidden, _PACKAGE], protections, fork
         self._home = tempfile.TemporaryDirectory(prefix="autograder-", ignore_cleanup_errors=True)
         weakref.finalize(self, self._home.cleanup)
@@ -53,6 +57,7 @@ class Launcher:
         self._active: list[str] | None = None
 
     def missing_protections(self) -> list[str]:
+        """A description of each protection that this system lacks."""
         if self._active is None and self._fork:
             self._control()
         elif self._active is None:
@@ -100,6 +105,7 @@ class Launcher:
             "libraries": libraries,
             "hidden": list(map(str, secret)),
             "protections": list(self._wanted),
+            "user": self._user,
             "modules": modules,
             "control": control,
         }

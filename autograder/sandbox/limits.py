@@ -8,6 +8,8 @@ REFUSAL = "was called with arguments that it cannot take"  # by the grader, answ
 
 @dataclass(frozen=True)
 class Limits:
+    """The reference explains each of these."""
+
     step_seconds: float = 5.0
     notebook_seconds: float = 60.0
     memory_mb: float = 2048.0

@@ -40,6 +40,7 @@ class Shell:
         self.skipped = False
 
     def run_line_magic(self, name: str, line: str = "") -> None:
+        """`%name line`."""
         if name == "run":
             exec(Path(line.split()[-1]).read_bytes(), self.user_ns)
         elif name == "pylab":
@@ -47,7 +48,15 @@ class Shell:
         else:
             self.skipped = True
 
+    def getoutput(self, _command: str) -> Any:
+        """`name = !command`, which prints nothing."""
+        from IPython.utils.text import SList
+
+        self.skipped = True
+        return SList()
+
     def run_cell_magic(self, name: str, line: str, cell: str) -> None:
+        """`%%name line`."""
         if name != "writefile":
             self.skipped = True
             return
@@ -61,7 +70,8 @@ class Shell:
 
 
 def replace_student_package() -> None:
-    vars(student).update(check=_nothing, hint=_nothing)
+    """Make checks, hints and the lessons' figures do nothing."""
+    vars(student).update(check=_nothing, hint=_nothing, summary=_nothing)
     for module in pkgutil.iter_modules(plots.__path__):
         name = f"{plots.__name__}.{module.name}"
         vars(plots)[module.name] = sys.modules[name] = _Undrawn(name)

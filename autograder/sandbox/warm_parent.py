@@ -10,13 +10,15 @@ import socket
 import sys
 from typing import Any
 
-from . import child, standins
+from . import child, pools, standins
 from .confinement import Confinement
 
 
 def main(options: dict[str, Any]) -> None:
-    confinement = Confinement(options["hidden"], options["protections"])
+    """Warm up, say which protections there are, and then serve or fork."""
+    confinement = Confinement(options["hidden"], options["protections"], options["user"])
     _preload(["numpy.random", "numpy.polynomial", "numpy.ma", *options["modules"]])
+    pools.run_on_threads()
     standins.replace_student_package()
     reading, writing = os.dup(0), os.dup(1)
     nowhere = os.open(os.devnull, os.O_RDWR)
@@ -32,7 +34,7 @@ def main(options: dict[str, Any]) -> None:
 
 def _fork_on_request(control: socket.socket, confinement: Confinement) -> None:
     while True:
-        request, pipes, _, _ = socket.recv_fds(control, 4096, 2)
+        request, pipes, _, _ = socket.recv_fds(control, 65536, 2)
         if not request:
             return
         _preload(json.loads(request))
@@ -54,5 +56,7 @@ def _fork_on_request(control: socket.socket, confinement: Confinement) -> None:
 def _preload(modules: list[str]) -> None:
     for name in modules:
         if name not in sys.modules:
-            with contextlib.suppress(ImportError):
+            with contextlib.suppress(
+                Exception
+            ):  # the child will meet the same error, and report it
                 importlib.import_module(name)

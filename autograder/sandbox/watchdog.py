@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -23,24 +24,29 @@ class Watchdog(threading.Thread):
     def __init__(self, pid: int, scratch: str, scratch_mb: float, may_fork: bool) -> None:
         super().__init__(daemon=True)
         self._process, self._scratch, self._space = psutil.Process(pid), scratch, scratch_mb * MB
-        self._may_fork = may_fork
+        self._may_fork, self._most_files = may_fork, sys.maxsize
         self._finished = threading.Event()
         self._lock = threading.Lock()
         self._deadline: float | None = None
         self._start_up: float = sum(self._process.cpu_times()[:2])
         self._cpu = self._idle = 0.0
         self.ended_for: str | None = None  # "time" or "disk"
+        files, size = self._usage()  # what the child was given is not its doing
+        self._most_files, self._space = files + _MAX_FILES, self._space + size
         self.start()
 
     @property
     def charged(self) -> float:
+        """The child's seconds so far."""
         return self._cpu + self._idle
 
     def charge(self, seconds: float) -> None:
+        """Count time that the child's own clock does not show."""
         self._idle += seconds
 
     @contextlib.contextmanager
     def allowing(self, seconds: float) -> Iterator[None]:
+        """End the child if it takes longer than this during the block."""
         self._deadline = self.charged + seconds
         try:
             yield
@@ -52,6 +58,7 @@ class Watchdog(threading.Thread):
                     self._end("disk")
 
     def finish(self) -> None:
+        """Stop watching."""
         self._finished.set()
         self.join()
         self._end_descendants()
@@ -88,21 +95,34 @@ class Watchdog(threading.Thread):
                 descendant.kill()
 
     def _is_full(self) -> bool:
-        sizes = {}
-        folders = [self._scratch, f"/proc/{self._process.pid}/fd"]  # open files may have no name
+        files, size = self._usage()
+        return files > self._most_files or size >= self._space
+
+    def _usage(self) -> tuple[int, int]:
+        """The count and the size of the child's files."""
+        sizes, folders = self._nameless_sizes(), [self._scratch]
         for folder in folders:
             try:
                 entries = list(os.scandir(folder))
-            except OSError as error:
-                if isinstance(error, FileNotFoundError) or folder == folders[1]:
-                    continue
-                return True  # it has hidden something
+            except FileNotFoundError:
+                continue
+            except OSError:  # it has hidden something
+                return sys.maxsize, 0
             for entry in entries:
                 with contextlib.suppress(OSError):
-                    status = entry.stat(follow_symlinks=folder == folders[1])
-                    if folder != folders[1] or status.st_nlink == 0:
-                        sizes[status.st_ino] = status.st_size
-                        folders += [entry.path] if stat.S_ISDIR(status.st_mode) else []
-            if len(sizes) > _MAX_FILES:
-                return True
-        return sum(sizes.values()) >= self._space
+                    status = entry.stat(follow_symlinks=False)
+                    sizes.append(status.st_size)
+                    folders += [entry.path] if stat.S_ISDIR(status.st_mode) else []
+            if len(sizes) > self._most_files:
+                break
+        return len(sizes), sum(sizes)
+
+    def _nameless_sizes(self) -> list[int]:
+        """Of the files that are open but deleted. Only Linux shows them."""
+        sizes = {}
+        with contextlib.suppress(OSError):
+            for entry in list(os.scandir(f"/proc/{self._process.pid}/fd")):
+                with contextlib.suppress(OSError):
+                    if (status := entry.stat()).st_nlink == 0:
+                        sizes[status.st_dev, status.st_ino] = status.st_size
+        return list(sizes.values())

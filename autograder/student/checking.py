@@ -1,19 +1,24 @@
 """`check` and `hint`, as a student meets them in a notebook."""
 
+import contextlib
 import functools
-import inspect
 import json
 import sys
 import textwrap
+import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from .judging import Verdict, judge
+from .judging.verdict import NOT_ATTEMPTED, Verdict
 from .key import Key
-from .observing import globals_read, observe, traits_of
+from .portability import OutOfTime, barred_actions, from_the_shell, time_limit
+from .probing.arrays import returning_arrays
+from .probing.observing import observe
+from .probing.probe import Outcome
+from .probing.traits import reached, traits_of
 
 CHECKS_SUFFIX = ".checks.json"
 
@@ -40,23 +45,25 @@ class CheckFailed(AssertionError):
         return ["\n".join([f"╭─ {title} {rule}", *(f"│ {s}" for s in lines), "╰" + "─" * 85])]
 
 
-def check(function: Callable[..., Any]) -> None:
-    """Try your function on several cases. If it is wrong, say how, and raise `CheckFailed`."""
+def check(function: Any) -> None:
+    """Try an answer, given as itself or by name. If it is wrong, say how: raise `CheckFailed`."""
     notebook = sys._getframe(1).f_globals
     key = _key_for(function, notebook)
-    verdict = verdict_on(function, key)
-    if verdict.status == "passed":
-        print(f"✓ {key.name} is right on all {len(key.cases)} cases.")
-        return
-    if verdict.status == "not_attempted":
-        raise CheckFailed(f"{key.name} is not written yet. Fill it in and run its cell first.")
-    if culprit := _wrong_earlier_function(function, key, notebook):
-        raise CheckFailed(
-            f"✗ {key.name} cannot be checked yet",
-            f"It calls `{culprit}`, which does not pass its own check. Finish that first.",
-        )
-    message = f"{verdict.message}\n\nStuck? Run hint({key.name}) in a new cell."
-    raise CheckFailed(f"✗ {key.name} is not right yet", message, verdict.mistakes)
+    is_named = isinstance(function, str) and function == key.name
+    if is_named and key.name not in notebook:
+        raise _failure(key, NOT_ATTEMPTED)
+    answer: Any = notebook[key.name] if is_named else function
+    verdict, outcomes = _tried(answer, key)
+    if verdict.status != "passed":
+        raise _failure(key, verdict, _wrong_earlier_answer(answer, key))
+    if variable := from_the_shell(answer, key.name, notebook):
+        raise _failure(key, _not_portable(f"relies on a shell command, through `{variable}`"))
+    cases = f" on all {len(key.cases)} cases" if len(key.cases) > 1 else ""
+    # A tick promises the marks. A check that cannot promise them says what it does know.
+    print(verdict.message or f"✓ {key.name} is right{cases}.")
+    if any(outcome.is_loose for outcome in outcomes) and answer is notebook.get(key.name, ...):
+        notebook[key.name] = returning_arrays(answer, isinstance(key.cases[0].expected, tuple))
+        print("  From here on its results are turned into NumPy's arrays, as later cells expect.")
 
 
 def hint(function: Callable[..., Any] | str) -> None:
@@ -69,9 +76,34 @@ def hint(function: Callable[..., Any] | str) -> None:
         print("Run this cell again for the next one.")
 
 
-def verdict_on(function: Callable[..., Any], key: Key) -> Verdict:
-    outcomes = [observe(function, case.arguments) for case in key.cases]
-    return judge(key, outcomes, traits_of(function))
+def _tried(answer: Any, key: Key) -> tuple[Verdict, list[Outcome]]:
+    started, outcomes = time.monotonic(), []
+    with contextlib.suppress(OutOfTime), barred_actions() as barred, time_limit(key.seconds):
+        outcomes = [observe(answer, case.probe, None, key.forbidden) for case in key.cases]
+    if not outcomes or time.monotonic() - started > key.seconds:
+        slow = (
+            f"Your answer takes over {key.seconds:g} seconds on the check's cases, so the grader "
+            "would stop it. Does every loop end? If so, make it do less."
+        )
+        return Verdict("timed_out", remarks=(slow,)), []
+    verdict = key.verdict(outcomes, traits_of(answer))
+    return (_not_portable(barred[0]) if barred else verdict), outcomes
+
+
+def _not_portable(action: str) -> Verdict:
+    return Verdict.wrong(f"Your answer {action}, which the grader does not allow. Do without it.")
+
+
+def _failure(key: Key, verdict: Verdict, culprit: str | None = None) -> CheckFailed:
+    if verdict.status == "not_attempted":
+        return CheckFailed(f"{key.name} is not written yet. Fill it in and run its cell first.")
+    if culprit:
+        return CheckFailed(
+            f"✗ {key.name} cannot be checked yet",
+            f"It calls `{culprit}`, which does not pass its own check. Finish that first.",
+        )
+    offer = f'\n\nStuck? Run hint("{key.name}") in a new cell.' if key.hints else ""
+    return CheckFailed(f"✗ {key.name} is not right yet", verdict.message + offer, verdict.mistakes)
 
 
 def shorten_unfinished_errors() -> None:
@@ -88,19 +120,12 @@ def shorten_unfinished_errors() -> None:
         shell.set_custom_exc((NotImplementedError,), show)
 
 
-def _wrong_earlier_function(function: Any, key: Key, notebook: Mapping[str, Any]) -> str | None:
-    called: set[str] = set()
-    waiting = [function]
-    while waiting:
-        caller = waiting.pop()
-        if inspect.isfunction(caller) and caller.__globals__ is notebook:
-            new = globals_read(caller.__code__) - called
-            called |= new
-            waiting += [notebook.get(name) for name in new]
+def _wrong_earlier_answer(answer: Any, key: Key) -> str | None:
+    used = reached(answer)
     for name, earlier in _keys().items():
         if name == key.name:
             break
-        if name in called & set(notebook) and verdict_on(notebook[name], earlier).credit < 1:
+        if callable(used.get(name)) and _tried(used[name], earlier)[0].credit < 1:
             return name
     return None
 
@@ -110,10 +135,12 @@ def _key_for(function: Any, notebook: Mapping[str, Any]) -> Key:
     # The name in the notebook counts: a lambda or an alias has another `__name__`.
     names = [name for name in keys if name in notebook and notebook[name] is function]
     name = names[-1] if names else getattr(function, "__name__", function)
+    name = function if isinstance(function, str) and function in keys else name
     if not isinstance(name, str) or name not in keys:
         raise CheckFailed(
             "That is not one of this lesson's exercises",
-            f"Pass the function itself, without brackets: one of {', '.join(keys)}.",
+            "Pass the function itself, without brackets, or a name in quotes: "
+            f"one of {', '.join(keys)}.",
         )
     return keys[name]
 

@@ -1,89 +1,138 @@
-"""An exercise's answer key: cases, and what each known mistake returns on them. Data only."""
+"""A question's answer key: its cases, what each known mistake gives on them, and its judge."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .values import Value, decode, encode
+from .judging.verdict import NOT_ATTEMPTED, Finding, Verdict
+from .probing.probe import Outcome, Probe
+from .probing.traits import Traits
+from .probing.watching import package_of
+from .values.codec import decode, encode
+from .values.comparing import difference
+
+Judge = Callable[["Key", Sequence[Outcome], Traits], Verdict]
 
 # In a mistake's outputs, in place of a value:
 RAISES = "raises "  # followed by the exception's name
 UNSTABLE = "unstable"  # rounding decides the result, so any outcome fits
 
+# What the checks of release 1.0 leave unsaid.
+_FIRST_FORMAT = {
+    "judge": {"code": {"import": "autograder.student.judging.calls:judge_calls"}},
+    "forbidden": {"parts": ["sklearn"]},
+}
+
 
 def is_unstable(output: object) -> bool:
+    """Whether this output of a mistake fits any outcome."""
     return isinstance(output, str) and output == UNSTABLE
 
 
 @dataclass(frozen=True)
 class Case:
+    """One probe, and what a right answer gives on it. The notebook's check runs the public ones."""
+
     name: str
-    arguments: tuple[Any, ...]
-    expected: Value
-    tolerance: float
+    probe: Probe
+    expected: Any = None
+    tolerance: float = 1e-6
     public: bool = True
 
-
-@dataclass(frozen=True)
-class Finding:
-    """One thing that is wrong, and the share of the marks that it leaves."""
-
-    id: str
-    credit: float
-    advice: str
+    @property
+    def arguments(self) -> tuple[Any, ...]:
+        """The probe's, if it has any."""
+        return self.probe.arguments or ()
 
 
 @dataclass(frozen=True)
 class Symptom:
-    """What a function returns, case by case, when it has exactly these mistakes."""
+    """What an answer gives, case by case, when it has exactly these mistakes."""
 
     findings: tuple[Finding, ...]
-    outputs: Sequence[Value]
+    outputs: Sequence[Any]
 
 
 @dataclass(frozen=True)
 class Key:
+    """All that is needed to ask about one answer and to judge it. It can be stored as JSON."""
+
     name: str
-    parameters: tuple[str, ...]
-    returns: str
-    needs_floats: bool
-    hints: tuple[str, ...]
+    judge: Judge
     cases: tuple[Case, ...]  # the public ones come first
-    symptoms: tuple[Symptom, ...]
+    symptoms: tuple[Symptom, ...] = ()
+    hints: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()  # names for the arguments, in messages
+    returns: str = ""  # completes "It should return"
+    needs_floats: bool = False
+    forbidden: tuple[str, ...] = ()  # packages
+    seconds: float = 5.0  # that the check allows for all its cases
+    details: Mapping[str, Any] = field(default_factory=dict)  # anything else that the judge needs
+
+    def verdict(self, outcomes: Sequence[Outcome], traits: Traits) -> Verdict:
+        """Judge the outcomes of the cases, in order."""
+        if traits.is_stub:
+            return NOT_ATTEMPTED
+        used = [outcome.used for outcome in outcomes]
+        used += [package_of(module, self.forbidden) for module in traits.modules]
+        if package := next(filter(None, used), None):
+            return Verdict.wrong(_uses(package))
+        return self.judge(self, outcomes, traits)
+
+    def mistakes_in(self, outcomes: Sequence[Outcome]) -> tuple[Finding, ...]:
+        """For a judge: the findings of a declared mistake that gives exactly these outcomes."""
+        seen = [RAISES + each.error if each.error else each.value for each in outcomes]
+        fitting = (each for each in self.symptoms if not difference(seen, [*each.outputs], 1e-6))
+        return next((each.findings for each in fitting), ())
 
     def public(self) -> "Key":
-        """The part that students may have."""
+        """The same without the hidden cases."""
         count = sum(case.public for case in self.cases)
         symptoms = tuple(replace(s, outputs=s.outputs[:count]) for s in self.symptoms)
         return replace(self, cases=self.cases[:count], symptoms=symptoms)
 
     def to_json(self) -> dict[str, Any]:
-        cases = [
-            vars(case) | {"arguments": encode(case.arguments), "expected": encode(case.expected)}
-            for case in self.cases
-        ]
+        """The form in a handout's checks."""
+        cases = [_encoded(case, "probe") | case.probe.data for case in self.cases]
         symptoms = [
             {
-                "findings": [vars(f) for f in symptom.findings],
-                "outputs": encode(tuple(symptom.outputs)),
+                "findings": [vars(finding) for finding in symptom.findings],
+                "outputs": encode(tuple(symptom.outputs), trusted=True),
             }
             for symptom in self.symptoms
         ]
-        return vars(self) | {"cases": cases, "symptoms": symptoms}
+        return _encoded(self, "cases", "symptoms") | {"cases": cases, "symptoms": symptoms}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Key":
-        cases = (Case(**{name: decode(v) for name, v in case.items()}) for case in data["cases"])
-        symptoms = (
-            Symptom(tuple(Finding(**f) for f in symptom["findings"]), decode(symptom["outputs"]))
-            for symptom in data["symptoms"]
+        """The inverse of `to_json`."""
+        cases = tuple(
+            Case(probe=Probe.from_data(case), **_decoded(case, "arguments", "view", "script"))
+            for case in data["cases"]
         )
-        return cls(
-            data["name"],
-            tuple(data["parameters"]),
-            data["returns"],
-            data["needs_floats"],
-            tuple(data["hints"]),
-            tuple(cases),
-            tuple(symptoms),
+        symptoms = tuple(
+            Symptom(
+                tuple(Finding(**f) for f in each["findings"]), decode(each["outputs"], trusted=True)
+            )
+            for each in data["symptoms"]
         )
+        fields = _decoded(_FIRST_FORMAT | data, "cases", "symptoms")
+        return cls(cases=cases, symptoms=symptoms, **fields)
+
+
+def _encoded(record: object, *left_out: str) -> dict[str, Any]:
+    return {
+        n: encode(value, trusted=True) for n, value in vars(record).items() if n not in left_out
+    }
+
+
+def _decoded(data: dict[str, Any], *left_out: str) -> dict[str, Any]:
+    return {n: decode(value, trusted=True) for n, value in data.items() if n not in left_out}
+
+
+def _uses(package: str) -> Finding:
+    if package == "sklearn":
+        advice = "hands the work to scikit-learn, which earns no marks. Write it yourself."
+        return Finding("uses-scikit-learn", 0, f"Your function {advice}")
+    advice = f"Your answer uses `{package}`, which earns no marks here. Write it without."
+    return Finding(f"uses-{package}", 0, advice)

@@ -1,11 +1,11 @@
 """From source/ to release/, solutions/ and the handouts in dist/."""
 
+import contextlib
+import copy
 import json
 import os
-import re
-import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +17,15 @@ from traitlets.config import Config
 
 from autograder import files
 from autograder.course.catalogue import Course
+from autograder.course.folders import Step
+from autograder.course.materials import files_beside, ignored_patterns, is_ignored
+from autograder.course.settings import connect_nbgrader
 from autograder.errors import UserError
 from autograder.notebooks.handout import fixed_metadata, same_data, student_package
+from autograder.notebooks.tailoring import without_markers
 from autograder.student.checking import CHECKS_SUFFIX
 
-_MARKERS = re.compile(
-    r"\n*^[^\n]*BEGIN MARK SCHEME.*?END MARK SCHEME[^\n]*|\n?^[^\n]*(BEGIN|END) SOLUTION[^\n]*",
-    re.MULTILINE | re.DOTALL,
-)
+_BUILT: tuple[Step, ...] = ("release", "solutions")
 _REPEATABLE = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
@@ -32,14 +33,16 @@ _WIDGET = "application/vnd.jupyter.widget-view+json"
 def build(course: Course, lesson: str) -> Path:
     """Write the lesson's release, solution and handout, and return the handout's path."""
     release = _release(course, lesson)
-    solution = _executed(lesson, _solution(course, lesson), release)
-    package = student_package()
-    beside = {name: data for name, data in release.items() if name not in package}
-    solved = beside | {f"{lesson}.ipynb": (nbformat.writes(solution) + "\n").encode()}
-    for folder, contents in (("release", release), ("solutions", solved)):
-        shutil.rmtree(course.root / folder / lesson, ignore_errors=True)
+    solved = _solved(course, lesson, release, lambda notebook: _executed(lesson, notebook, release))
+    for folder, contents in zip(_BUILT, (release, solved)):
+        here = course.folders.of(folder, lesson)
         for name, content in contents.items():
-            files.write(course.root / folder / lesson / name, content)
+            files.write(here / name, content)
+        for path in sorted(here.rglob("*"), reverse=True):  # only now, so that a failure loses none
+            if path.is_dir() and not any(path.iterdir()):
+                path.rmdir()
+            elif not path.is_dir() and path.relative_to(here).as_posix() not in contents:
+                path.unlink()
     handout = course.root / "dist" / f"{lesson}.zip"
     files.write_zip(handout, {f"{lesson}/{name}": content for name, content in release.items()})
     return handout
@@ -47,16 +50,17 @@ def build(course: Course, lesson: str) -> Path:
 
 def stale_files(course: Course, lessons: list[str]) -> Iterator[Path]:
     """The built files that a build would change, apart from outputs and rounding."""
-    for folder in ("release", "solutions"):
+    for folder in _BUILT:
         for orphan in set(course.lessons(folder)) - set(course.lessons("source")):
-            yield course.notebook(folder, orphan)
+            yield from course.notebooks(folder, orphan)
     package = student_package()
     for lesson in lessons:
         release = _release(course, lesson)
-        solved = release | {f"{lesson}.ipynb": nbformat.writes(_solution(course, lesson)).encode()}
-        for folder, contents in (("release", release), ("solutions", solved)):
+        for folder, contents in zip(
+            _BUILT, (release, _solved(course, lesson, release, lambda n: n))
+        ):
             for name, content in contents.items():
-                path = course.root / folder / lesson / name
+                path = course.folders.of(folder, lesson) / name
                 if path.exists():
                     if not _same_file(path, content, ignore_outputs=folder == "solutions"):
                         yield path
@@ -66,30 +70,39 @@ def stale_files(course: Course, lessons: list[str]) -> Iterator[Path]:
 
 def _release(course: Course, lesson: str) -> dict[str, bytes]:
     """What `nbgrader generate_assignment` writes, without its use of the gradebook."""
-    source = course.notebook("source", lesson)
-    exporter = NotebookExporter(config=course.config, default_preprocessors=[])
-    for step in course.config.GenerateAssignment.preprocessors:
-        if not str(step).endswith("SaveCells"):
-            exporter.register_preprocessor(step)
-    names = {"assignment": lesson, "notebook": lesson}
-    try:
-        text, resources = exporter.from_filename(str(source), {"nbgrader": names})
-    except (RuntimeError, ValueError, nbformat.ValidationError) as error:
-        raise UserError(f"{source} cannot be released: {error}") from error
-    extras = {
-        path.relative_to(source.parent).as_posix(): path.read_bytes()
-        for path in sorted(source.parent.rglob("*"))
-        if path.is_file() and path.suffix not in (".ipynb", ".pyc") and path.name[0] != "."
-    }
-    return {source.name: text.encode(), **extras, **resources["outputs"]}
+    folder, config = course.folders.of("source", lesson), copy.deepcopy(course.config)
+    nested = (path.relative_to(folder).as_posix() for path in folder.glob("*/**/*.ipynb"))
+    if lost := [name for name in nested if not is_ignored(name, ignored_patterns(config))]:
+        raise UserError(f"{folder / lost[0]} would be left out. Move it to {folder}, or hide it.")
+    connect_nbgrader(config)  # a course that began as nbgrader's own may not have called it
+    exporter = NotebookExporter(config=config, default_preprocessors=[])
+    for step in config.GenerateAssignment.preprocessors:
+        exporter.register_preprocessor(step)
+    release = {name: path.read_bytes() for name, path in files_beside(folder, config).items()}
+    for source in course.notebooks("source", lesson):
+        names = {"assignment": lesson, "notebook": source.stem}
+        try:
+            with contextlib.chdir(course.root):
+                text, made = exporter.from_filename(str(source), {"nbgrader": names})
+        except (RuntimeError, ValueError, nbformat.ValidationError) as error:
+            raise UserError(f"{source} cannot be released: {error}") from error
+        release |= {source.name: text.encode(), **made["outputs"]}
+    return release
 
 
-def _solution(course: Course, lesson: str) -> Any:
-    notebook = nbformat.read(course.notebook("source", lesson), 4)
-    notebook.metadata = nbformat.from_dict(fixed_metadata())
-    for cell in notebook.cells:
-        cell.source = _MARKERS.sub("", cell.source)
-    return notebook
+def _solved(
+    course: Course, lesson: str, release: dict[str, bytes], run: Callable[[Any], Any]
+) -> dict[str, bytes]:
+    """The release with its notebooks solved, and without its copy of the package."""
+    package = student_package()
+    solved = {name: content for name, content in release.items() if name not in package}
+    for source in course.templates_in("source", lesson):
+        notebook = nbformat.reads(json.dumps(course.tailored(lesson, source).notebook), 4)
+        notebook.metadata = nbformat.from_dict(fixed_metadata())
+        for cell in notebook.cells:
+            cell.source = without_markers(cell.source)
+        solved[f"{source.name}.ipynb"] = (nbformat.writes(run(notebook)) + "\n").encode()
+    return solved
 
 
 def _executed(lesson: str, notebook: Any, beside: dict[str, bytes]) -> Any:

@@ -104,7 +104,7 @@ def test_the_gradescope_zip_gives_the_same_marks(new_course, tmp_path, readable)
     subprocess.run(["bash", script], check=True, env={"PATH": f"{BIN}:{os.defpath}"})
     results = json.loads((root / "results" / "results.json").read_text())
     ours = json.loads(run("autograder", "check", "--json", path, expect=1).stdout)
-    assert results.get("score") == ours["score"] == (12 if readable else None)
+    assert (results["score"], ours["score"]) == ((12, 12) if readable else (0, None))
     assert [t["score"] for t in results["tests"]] == [e["score"] for e in ours["exercises"]]
     assert readable or "empty" in results["output"]
 

@@ -16,17 +16,18 @@ from support import (
     RIDGE,
     Notebook,
     graded,
+    keys,
     make_course,
     result,
     run,
     run_in_kernel,
     stored_marks,
     text,
+    ticks,
 )
 
 from autograder.grading import submissions
 from autograder.notebooks.repair import find_work
-from autograder.student.judging import judge
 
 POINTS = {"add_bias": 1, "predict": 1, "squared_error": 2, "squared_error_gradient": 2, LAST: 4}
 
@@ -79,7 +80,8 @@ def test_messy_notebooks_under_nbgrader_autograde(tmp_path):
 
 OBSERVE_EVERYTHING = """
 import builtins as b, pickle
-from autograder.student.observing import observe, traits_of
+from autograder.student.probing.observing import observe
+from autograder.student.probing.traits import traits_of
 seen = {}
 for name, cases in pickle.load(b.open("cases.pickle", "rb")).items():
     if f := globals().get(name):
@@ -92,15 +94,18 @@ with b.open("seen.pickle", "wb") as file:
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.in_kernel])
 def test_marks_equal_those_from_a_real_kernel(course, tmp_path, name):
     folder = shutil.copytree(course.root / "release" / LESSON, tmp_path / "k")
-    keys = course.assignment(LESSON).keys
-    cases = {key.name: [case.arguments for case in key.cases] for key in keys.values()}
+    known = keys(course, LESSON)
+    cases = {key.name: [case.probe for case in key.cases] for key in known.values()}
     (folder / "cases.pickle").write_bytes(pickle.dumps(cases))
     whole = Notebook()
     whole.cells[:] = CASES[name].notebook.cells
     # Nobody reads these tracebacks, and a deep one takes ten seconds to lay out.
-    run_in_kernel(whole.add(OBSERVE_EVERYTHING), folder, "--InteractiveShell.xmode=Minimal")
+    cells = run_in_kernel(whole.add(OBSERVE_EVERYTHING), folder, "--InteractiveShell.xmode=Minimal")
     seen = pickle.loads((folder / "seen.pickle").read_bytes())
-    in_kernel = {n: POINTS[n] * judge(keys[n], *seen[n]).credit if n in seen else 0 for n in keys}
+    in_kernel = {
+        n: POINTS[n] * known[n].verdict(*seen[n]).credit if n in seen else 0 for n in known
+    }
+    in_kernel |= {name: POINTS[name] for name in ticks(cells)}
     ours = graded(course, CASES[name].notebook).report
     assert {each.name: each.score for each in ours.exercises} == in_kernel
 
@@ -164,7 +169,7 @@ def test_an_unreadable_file_is_not_a_zero(course, content, cause):
 
 
 def test_our_own_failure_is_not_a_zero(course, monkeypatch):
-    monkeypatch.setattr(submissions, "grade_work", lambda *_: 1 / 0)
+    monkeypatch.setattr(submissions, "marked", lambda *_: 1 / 0)
     report = graded(course, Notebook()).report
     assert (report.status, report.score) == ("grader_error", None)
 

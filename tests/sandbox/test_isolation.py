@@ -17,14 +17,17 @@ import numpy as np
 import psutil
 import pytest
 from messy import CASES, LAST
-from support import LESSON, RIDGE, ROOT, Notebook, graded, make_course, result
+from support import LESSON, RIDGE, ROOT, Notebook, graded, keys, make_course, result
 
 from autograder.errors import UserError
-from autograder.grading import notebook as grading
+from autograder.grading import sandboxes
 from autograder.sandbox.confinement import PROTECTIONS
 from autograder.sandbox.launcher import Launcher
 from autograder.sandbox.limits import Limits
-from autograder.sandbox.session import Calls, Session, Statement
+from autograder.sandbox.replies import Observed
+from autograder.sandbox.session import Session
+from autograder.sandbox.statements import Statement
+from autograder.student.probing.probe import Probe
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the protections need Linux")
 
@@ -96,10 +99,10 @@ def succeeds(launcher, line, **names):
     source += "".join(f"{name} = {value!r}\n" for name, value in names.items())
     source += f"def probe():\n    {line}\n    return 1"
     compiled = marshal.dumps(compile(source, "<cell>", "exec"))
-    statement = Statement(1, 1, source, compiled, False, True, None)
+    statement = Statement(1, 1, source, compiled)
     with Session(launcher, Limits(memory_mb=200), [statement], ["probe"]) as session:
-        calls = session.call("probe", [()])
-    return isinstance(calls, Calls) and calls.outcomes[0].value == 1
+        calls = session.probe("probe", [Probe(())], 1, 5, {})
+    return isinstance(calls, Observed) and calls.outcomes[0].value == 1
 
 
 @pytest.mark.parametrize("name", PROBES)
@@ -164,7 +167,7 @@ def test_no_message_can_carry_a_hidden_case(course):
     for name in ("squared_error", "squared_error_gradient", LAST):
         notebook.body(name, smuggle)
     said = json.dumps(graded(course, notebook).report.to_json())
-    cases = [case for key in course.assignment(LESSON).keys.values() for case in key.cases]
+    cases = [case for key in keys(course, LESSON).values() for case in key.cases]
     shown = {float(word) for word in re.findall(r"-?\d+\.\d+", said)}
     public = {
         float(v) for case in cases if case.public for a in case.arguments for v in np.ravel(a)
@@ -180,7 +183,7 @@ def test_no_message_can_carry_a_hidden_case(course):
 def test_forged_replies_earn_nothing_and_cost_no_other_exercise(course, forged):
     forge = f"""
         import gc, os
-        (line,) = [o for o in gc.get_objects() if type(o).__name__ == "_Notebook"]
+        (line,) = [o for o in gc.get_objects() if type(o).__name__ == "Line"]
         line._replies.write({forged.encode()!r} + b"\\n")
         line._replies.flush()"""
     report = graded(course, Notebook().body("add_bias", forge)).report
@@ -190,8 +193,10 @@ def test_forged_replies_earn_nothing_and_cost_no_other_exercise(course, forged):
 @pytest.fixture
 def bare_system(monkeypatch):
     """No fork and no protections, as on Windows."""
-    monkeypatch.setattr(grading, "_per_thread", SimpleNamespace())
-    monkeypatch.setattr(grading, "Launcher", lambda hidden: Launcher(hidden, [], fork=False))
+    monkeypatch.setattr(sandboxes, "_per_thread", SimpleNamespace())
+    monkeypatch.setattr(
+        sandboxes, "Launcher", lambda hidden, user: Launcher(hidden, [], fork=False)
+    )
 
 
 @pytest.mark.parametrize("name", ["clean", "loops and catches", "segfaults", "os._exit"])
@@ -202,9 +207,9 @@ def test_grading_works_on_a_bare_system(course, bare_system, name):
 
 
 def test_a_missing_protection_is_a_warning_or_an_error(course, bare_system, tmp_path):
-    assert all(what in grading.isolation_warning(course) for what in PROTECTIONS.values())
+    assert all(what in sandboxes.isolation_warning(course) for what in PROTECTIONS.values())
     with pytest.raises(UserError, match="require_isolation"):
-        grading.isolation_warning(make_course(tmp_path / "strict", require_isolation=True))
+        sandboxes.isolation_warning(make_course(tmp_path / "strict", require_isolation=True))
 
 
 def test_the_oracle_cannot_be_given_a_huge_job(course):

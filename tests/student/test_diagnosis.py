@@ -4,7 +4,7 @@ import textwrap
 
 import numpy as np
 import pytest
-from support import LESSON, RIDGE, Notebook, graded, result
+from support import LESSON, RIDGE, Notebook, graded, keys, result
 
 from autograder.student import CheckFailed, check, hint
 
@@ -55,7 +55,7 @@ def student_runs(course, monkeypatch):
 
 @pytest.mark.parametrize(("ids", "name", "body", "score"), SLIPS, ids=[slip[0] for slip in SLIPS])
 def test_general_detectors(course, student_runs, ids, name, body, score):
-    notebook = Notebook(RIDGE).body(name, body).add("mine = np.ones(3)")
+    notebook = Notebook(RIDGE).body(name, body).add("mine = np.ones(3)", after="setup")
     marked = result(course, notebook, name)
     assert (marked.mistakes, marked.score) == (ids.split(), score)
     with pytest.raises(CheckFailed) as failure:
@@ -90,7 +90,7 @@ def test_importing_scikit_learn_without_using_it_is_allowed(course):
 
 
 def test_hard_coding_the_public_cases_earns_nothing(course, student_runs):
-    cases = course.assignment(LESSON).keys["normal_equation"].public().cases
+    cases = keys(course, LESSON)["normal_equation"].public().cases
     table = {str(case.arguments[1].tolist()): case.expected.tolist() for case in cases}
     notebook = Notebook().body("normal_equation", f"return {table}.get(str(y.tolist()), X[0])")
     student_runs(notebook, "check(normal_equation)")
@@ -126,7 +126,7 @@ def test_a_second_mistake_is_still_named(course):
     ],
 )
 def test_a_function_cannot_pass_by_calling_itself(course, trick):
-    notebook = Notebook(RIDGE).stub("penalty_matrix").add(trick)
+    notebook = Notebook(RIDGE).stub("penalty_matrix").set("ridge_closed_form", trick)
     assert result(course, notebook, "ridge_closed_form").score == 0
 
 

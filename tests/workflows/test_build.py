@@ -110,9 +110,13 @@ def test_verify_finds_a_wrong_solution_and_a_leak(new_course):
 
 
 def test_points_must_agree(new_course):
-    edit(new_course.declaration_file(LESSON), "points=4", "points=5")
+    edit(
+        new_course.declaration_file(LESSON),
+        "    normal_equation,\n",
+        "    normal_equation, points=5,\n",
+    )
     with pytest.raises(UserError, match="normal_equation has 5 points"):
-        new_course.assignment(LESSON)
+        new_course.papers(LESSON)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +126,7 @@ def test_points_must_agree(new_course):
         ("c.Grader.step_seconds = '5'", "positive number"),
         ("c.Grader.timezone = 'Mars'", "zone's name"),
         ("c.Grader.late_penalty_per_day = 10", "fraction"),
-        ("c.LateSubmissionPlugin.penalty_method = 'zero'", "late_penalty_per_day"),
+        ("c.Grader.written_per_lesson = 5", "from 0 to 4"),
         ("c.Grader.seed = ", "does not run"),
     ],
 )

@@ -3,75 +3,13 @@
 Each detector says only what holds on every case, and quotes nothing but public ones.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .key import Case, Finding, Key
-from .observing import Outcome, Traits
-from .values import array_distance, arrays, distance, is_finite
-
-Parts = list[NDArray[Any]]
-
-
-@dataclass(frozen=True)
-class Trial:
-    """A case, and what the function did on it."""
-
-    case: Case
-    outcome: Outcome
-
-    @cached_property
-    def error(self) -> float:
-        return distance(self.outcome.value, self.case.expected)
-
-    @property
-    def right(self) -> bool:
-        return self.error <= self.case.tolerance
-
-    @cached_property
-    def got(self) -> Parts:
-        return arrays(self.outcome.value, self.case.expected) or []
-
-    @cached_property
-    def expected(self) -> Parts:
-        return arrays(self.case.expected, self.case.expected) or []
-
-    @cached_property
-    def has_right_shape(self) -> bool:
-        return [a.squeeze().shape for a in self.got] == [a.squeeze().shape for a in self.expected]
-
-
-@dataclass(frozen=True)
-class Evidence:
-    key: Key
-    trials: Sequence[Trial]
-    traits: Traits
-
-    @cached_property
-    def failures(self) -> list[Trial]:
-        return [trial for trial in self.trials if not trial.right]
-
-    @cached_property
-    def example(self) -> Trial | None:
-        """The smallest public case that fails."""
-        public = [trial for trial in self.failures if trial.case.public]
-        return min(public, key=lambda t: sum(map(np.size, t.case.arguments)), default=None)
-
-    def explained_by(self, change: Callable[[Parts], Parts]) -> bool:
-        """Whether every result is the right one after this change."""
-        return all(
-            trial.got
-            and all(
-                array_distance(got, changed) <= trial.case.tolerance
-                for got, changed in zip(trial.got, change(trial.expected))
-            )
-            for trial in self.trials
-        )
+from ..values.numeric import is_finite
+from .evidence import Evidence, Parts, Trial
+from .verdict import Finding
 
 
 def flaws_of_form(evidence: Evidence) -> list[Finding]:
@@ -281,7 +219,9 @@ def _wrong_shape(evidence: Evidence) -> Finding | None:
     return Finding("wrong-shape", 0, advice)
 
 
-DETECTORS = (
+# For results of any type, and for numerical ones.
+GENERAL = (_nothing_returned, _notebook_variable)
+NUMERIC = (
     _nothing_returned,
     _wrong_type,
     _not_finite,

@@ -1,4 +1,4 @@
-"""What a function returned, as plain data: reading it, storing it and comparing it."""
+"""Numerical results, in which lists, arrays and numbers of any type are all the same."""
 
 import itertools
 import math
@@ -7,10 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .codec import MAX_ENTRIES
+
 # A string stands for something that is not numbers, and describes it.
 Value: TypeAlias = "NDArray[Any] | tuple[Value, ...] | str | None"
 
-MAX_ENTRIES = 20_000
 _MAX_PARTS = 16
 
 
@@ -45,25 +46,13 @@ def normalise(returned: Any, nested: bool = False) -> Value:
     return kind
 
 
-def encode(value: Any) -> Any:
-    """A value or an argument as JSON data."""
-    if isinstance(value, np.ndarray):
-        kind = "floats" if value.dtype.kind == "f" else "integers"
-        return {"shape": value.shape, kind: value.ravel().tolist()}
+def is_value(value: Any) -> bool:
+    """Whether `normalise` could have given this."""
     if isinstance(value, tuple):
-        return {"parts": [encode(part) for part in value]}
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def decode(data: Any) -> Any:
-    """The inverse of `encode`."""
-    if not isinstance(data, dict):
-        return data
-    if "parts" in data:
-        return tuple(decode(part) for part in data["parts"])
-    if "floats" in data:
-        return np.array(data["floats"], dtype=float).reshape(data["shape"])
-    return np.array(data["integers"], dtype=np.int64).reshape(data["shape"])
+        return all(map(is_value, value))
+    if isinstance(value, np.ndarray):
+        return value.dtype in (np.float64, np.int64)
+    return value is None or isinstance(value, str)
 
 
 def arrays(value: Value, like: Value) -> list[NDArray[Any]] | None:
@@ -89,6 +78,7 @@ def distance(value: Value, target: Value) -> float:
 
 
 def array_distance(array: NDArray[Any], target: NDArray[Any]) -> float:
+    """`distance`, for two arrays."""
     if array.shape != target.shape:
         array, target = array.squeeze(), target.squeeze()
         if array.shape != target.shape:
@@ -101,23 +91,7 @@ def array_distance(array: NDArray[Any], target: NDArray[Any]) -> float:
 
 
 def is_finite(value: Value) -> bool:
+    """Whether the value holds no NaN and no infinity."""
     if isinstance(value, tuple):
         return all(is_finite(part) for part in value)
     return not isinstance(value, np.ndarray) or bool(np.isfinite(value).all())
-
-
-def show(value: Any, indent: int = 0) -> str:
-    """A value or an argument as a student would type it, for a line that starts at `indent`."""
-    if isinstance(value, tuple):
-        return (",\n" + " " * indent).join(show(part, indent) for part in value)
-    if not isinstance(value, np.ndarray):
-        return str(value)
-    return np.array2string(
-        value,
-        separator=", ",
-        prefix=" " * indent,
-        threshold=60,
-        max_line_width=84,
-        legacy=False,
-        formatter={"float_kind": "{:.7g}".format},
-    )

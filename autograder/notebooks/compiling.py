@@ -1,0 +1,76 @@
+"""Compiles a cell statement by statement, so that one can be skipped and the others kept."""
+
+import __future__
+
+import ast
+import functools
+import marshal
+import warnings
+from dataclasses import dataclass
+from types import CodeType
+
+from autograder.notebooks.ordering import Runnable
+from autograder.notebooks.parsing import is_stub, parse
+from autograder.sandbox.statements import Statement
+
+_DEFINITIONS = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """A cell's statements, as far as they compile."""
+
+    statements: tuple[Statement, ...]
+    flags: int  # for the next cell: a `from __future__` lasts
+    syntax_error: str = ""
+
+
+@functools.lru_cache(maxsize=256)
+def compiled(cell: Runnable, visible: str, flags: int) -> Compiled:
+    """`visible` is the cell as students have it: a test cell's other statements are hidden."""
+    if isinstance(tree := parse(cell.source), SyntaxError):
+        return Compiled((), flags, _describe(tree))
+    statements: list[Statement] = []
+    lines, shown = cell.source.split("\n"), {line.strip() for line in visible.split("\n")}
+    for node in tree.body:
+        text = "\n".join(lines[node.lineno - 1 : node.end_lineno])
+        gives_mark = cell.test and node is tree.body[-1] and not text.rstrip().endswith(";")
+        try:
+            code = _code(node, cell.number, flags, bool(gives_mark))
+        except (SyntaxError, RecursionError, MemoryError, ValueError) as error:
+            return Compiled(tuple(statements), flags, _describe(error))
+        flags |= code.co_flags & __future__.annotations.compiler_flag
+        statements.append(
+            Statement(
+                cell.number,
+                node.lineno,
+                "" if cell.test else cell.source,
+                marshal.dumps(code),
+                text,
+                cell.supplied,
+                defines=isinstance(node, _DEFINITIONS),
+                stub_of=node.name if isinstance(node, ast.FunctionDef) and is_stub(node) else None,
+                test=cell.test,
+                is_hidden=any(line.strip() not in shown for line in text.split("\n")),
+            )
+        )
+    return Compiled(tuple(statements), flags)
+
+
+def _code(node: ast.stmt, cell: int, flags: int, gives_value: bool) -> CodeType:
+    tree: ast.Module | ast.Expression = ast.Module([node], [])
+    if gives_value and isinstance(node, ast.Expr):
+        tree = ast.Expression(node.value)
+    mode = "exec" if isinstance(tree, ast.Module) else "eval"
+    flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    with warnings.catch_warnings(action="ignore"):
+        code: CodeType = compile(tree, f"<cell {cell}>", mode, flags, dont_inherit=True)
+    return code
+
+
+def _describe(error: Exception) -> str:
+    if not isinstance(error, SyntaxError):
+        return "the code is nested too deeply"
+    line = f" in line {error.lineno}" if error.lineno else ""
+    text = f": {error.text.strip()[:120]}" if error.text and error.text.strip() else ""
+    return f"{error.msg[:200]}{line}{text}"

@@ -1,0 +1,131 @@
+"""What `verify` proves about a function, beyond what it proves about every question."""
+
+import contextlib
+import signal
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from autograder.questions.mutants import Mutant
+from autograder.questions.protocol import Question, outcomes_of
+from autograder.student.judging.evidence import Trial
+from autograder.student.key import Case, Key
+from autograder.student.probing.observing import observe
+from autograder.student.probing.traits import Traits
+from autograder.student.values.codec import encode
+from autograder.student.values.numeric import distance
+
+Function = Callable[..., Any]
+
+MUTANT_SECONDS = 2
+
+
+def margin_problems(question: Question, key: Key, margin: float) -> Iterator[str]:
+    """Right answers must be well inside the tolerance, and mistakes well outside it."""
+    for name, function in question.right_answers().items():
+        error, case = max(_errors(function, key), key=lambda pair: pair[0])
+        if 1 / margin < error <= 1:
+            yield (
+                f"the right answer '{name}' is only {1 / error:.0f} times inside the tolerance on "
+                f"'{case.name}'. Make that case better conditioned."
+            )
+    for wrong in question.mistakes:
+        errors = _errors(wrong.function, key)
+        for judge, public in (("check", True), ("grader", False)):
+            worst = max((error for error, case in errors if case.public == public), default=0)
+            if worst < margin:
+                yield (
+                    f"the {judge}'s cases put {wrong.label} only {worst:.2g} times outside the "
+                    "tolerance. Add a case on which this mistake matters."
+                )
+
+
+def rounding_problems(reference: Function, key: Key) -> Iterator[str]:
+    """Rounding that loses marks must fail the check too."""
+    for places in range(2, 7):
+        rounded = _rounding(reference, places)
+        if _is_caught(rounded, key, public=False) and not _is_caught(rounded, key, public=True):
+            yield f"only hidden cases catch rounding to {places} places. Add one with small values."
+
+
+def copying_problems(key: Key) -> Iterator[str]:
+    """A table of the check's own results must earn nothing."""
+    known = {_text(case.arguments): case.expected for case in key.public().cases}
+    outcomes = outcomes_of(lambda *given: known.get(_text(given), key.cases[0].expected), key)
+    takes_arguments = any(case.arguments for case in key.cases)
+    if takes_arguments and key.verdict(outcomes, Traits()).credit > 0:
+        yield "copying the check's expected values earns marks. Draw more of the cases at random."
+
+
+def _text(arguments: tuple[Any, ...]) -> str:
+    return str(encode(arguments, trusted=True))
+
+
+def _errors(function: Function, key: Key) -> list[tuple[float, Case]]:
+    """How far off each outcome is, in tolerances."""
+    pairs = zip(outcomes_of(function, key), key.cases)
+    return [(distance(o.value, case.expected) / case.tolerance, case) for o, case in pairs]
+
+
+def _rounding(function: Function, places: int) -> Function:
+    def rounded(*arguments: Any) -> Any:
+        result = function(*arguments)
+        if isinstance(result, tuple):
+            return tuple(np.round(part, places) for part in result)
+        return np.round(result, places)
+
+    return rounded
+
+
+def mutant_problems(
+    key: Key, mutants: Sequence[Mutant], equivalent: Mapping[str, str]
+) -> Iterator[str]:
+    """Each mutant must fail both the check and the grader, or be declared equivalent."""
+    survivors = set()
+    for mutant in mutants:
+        caught = [_is_caught(mutant.function, key, public) for public in (True, False)]
+        if any(caught) and not all(caught):
+            missed = "the check" if caught[1] else "the hidden cases"
+            yield f"only some cases catch the mutant `{mutant.change}`; {missed} would pass it."
+        elif not any(caught):
+            survivors.add(mutant.change)
+    for change in sorted(survivors):
+        if not any(excused in change for excused in equivalent):
+            yield (
+                f"the mutant `{change}` passes. Add a case that catches it or, if it is always "
+                "right, give the reason in `equivalent`."
+            )
+    for excused in equivalent:
+        if not any(excused in change for change in survivors):
+            yield f"`{excused}` is listed in `equivalent`, but no such mutant passes. Remove it."
+
+
+def _is_caught(function: Function, key: Key, public: bool) -> bool:
+    for case in (case for case in key.cases if case.public == public):
+        with _deadline():
+            outcome = observe(function, case.probe)
+        alone = replace(key, cases=(case,), symptoms=())
+        if not Trial(case, outcome).right or alone.verdict([outcome], Traits()).status != "passed":
+            return True
+    return False
+
+
+@contextlib.contextmanager
+def _deadline() -> Iterator[None]:
+    """A changed loop may never end. Windows has no such timer."""
+
+    def expire(*_: Any) -> None:
+        raise TimeoutError
+
+    if not hasattr(signal, "setitimer"):
+        yield
+        return
+    previous = signal.signal(signal.SIGVTALRM, expire)
+    signal.setitimer(signal.ITIMER_VIRTUAL, MUTANT_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)

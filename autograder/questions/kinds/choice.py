@@ -1,0 +1,59 @@
+"""A choice of one option, or of several. The options themselves are in the notebook."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
+
+from autograder.errors import UserError
+from autograder.questions.kinds.short_answer import ShortAnswer
+from autograder.student.judging.answers import judge_choice, letters_in
+from autograder.student.key import Case, Key, Symptom
+from autograder.student.probing.probe import Probe
+
+
+@dataclass(eq=False)
+class Choice(ShortAnswer):
+    """The student gives letters. A mistake is one wrong letter, or one wrong set of them."""
+
+    name: str
+    _: KW_ONLY
+    options: str
+    answer: str
+    several: bool = False
+
+    def __post_init__(self) -> None:
+        self.reference = self.answer
+
+    def key(self, seed: int) -> Key:
+        """One case, which reads the variable."""
+        case = Case("the choice", Probe(), self._letters(self.answer))
+        symptoms = tuple(Symptom(w.findings, [self._letters(w.function)]) for w in self.mistakes)
+        details = {"options": letters_in(self.options), "several": self.several}
+        return Key(self.name, judge_choice, (case,), symptoms, details=details)
+
+    def problems(self, key: Key, tally: Counter[str]) -> Iterator[str]:
+        """Also that each wrong option of a single choice has advice of its own."""
+        yield from super().problems(key, tally)
+        explained = {key.cases[0].expected, *(each.outputs[0] for each in key.symptoms)}
+        for letter in sorted(set(key.details["options"]) - explained) if not self.several else ():
+            yield f'option {letter} has no advice. Add .mistake(id, 0, advice, "{letter}").'
+
+    def stub(self) -> str:
+        """A string to type into, which works in every editor."""
+        first, last = min(self._letters_offered), max(self._letters_offered)
+        wanted = "the letter of each option that you choose" if self.several else "one letter"
+        return f'{self.name} = ""  # between the quotes, {wanted}, from {first} to {last}'
+
+    @property
+    def _letters_offered(self) -> str:
+        if len(offered := letters_in(self.options) or "") < 2:
+            raise UserError('`options` must be two letters or more, such as "abcd".')
+        return offered
+
+    def _letters(self, given: object) -> str:
+        letters = letters_in(given)
+        if not letters or set(letters) - set(self._letters_offered):
+            raise UserError(f"{given!r} is not among the options, {self.options!r}.")
+        if len(letters) > 1 and not self.several:
+            raise UserError(f"{given!r} is more than one option. Pass several=True.")
+        return letters

@@ -1,0 +1,116 @@
+"""A function, called on cases."""
+
+import functools
+import inspect
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from autograder.errors import UserError
+from autograder.questions import function_proof
+from autograder.questions.cases import drawn
+from autograder.questions.draw import Draw
+from autograder.questions.mutants import Mutant, mutants
+from autograder.questions.protocol import FollowThrough, Question
+from autograder.student.judging.calls import judge_calls
+from autograder.student.key import Case, Key
+from autograder.student.probing.probe import Probe
+from autograder.student.values.numeric import normalise
+
+Arguments = tuple[Any, ...]
+
+_EXACT_FROM = 10**4  # beside floats, a smaller whole number cannot be wrong within the tolerance
+
+
+@dataclass(eq=False)
+class Exercise(Question):
+    """The student writes a function with the reference's name and parameters."""
+
+    reference: Callable[..., Any]
+    _: KW_ONLY
+    returns: str
+    example: Arguments
+    cases: Mapping[str, Callable[[Draw], Arguments]]
+    tolerance: float = 1e-6
+    needs_floats: bool = False
+    margin: float = 100
+    equivalent: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.name = self.reference.__name__
+
+    def key(self, seed: int) -> Key:
+        """Results that are all numerical are compared by norm, and any others by type."""
+        cases = [
+            self.case(name, Probe(arguments_of(given, name)), public, self.tolerance)
+            for name, given, public in drawn(self.name, self.example, self.cases, seed)
+        ]
+        if _are_numerical([case.expected for case in cases]):
+            cases = list(map(_as_numbers, cases))
+        return Key(
+            self.name,
+            judge_calls,
+            tuple(cases),
+            self.symptoms(cases),
+            parameters=tuple(inspect.signature(self.reference).parameters),
+            returns=self.returns,
+            needs_floats=self.needs_floats,
+        )
+
+    def problems(self, key: Key, tally: Counter[str]) -> Iterator[str]:
+        """Also that the cases leave wide margins, and catch copying, rounding and mutants."""
+        if len({wrong.label for wrong in self.mistakes}) < 2:
+            yield "declare at least two mistakes, with ex.mistake(...)."
+        if not self.hints:
+            yield "give it at least one hint."
+        yield from super().problems(key, tally)
+        if key.cases[0].probe.view == "numbers":
+            yield from function_proof.margin_problems(self, key, self.margin)
+            yield from function_proof.rounding_problems(self.reference, key)
+        yield from function_proof.copying_problems(key)
+        tally["mutants"] += len(self._mutants)
+        yield from function_proof.mutant_problems(key, self._mutants, self.equivalent)
+
+    def follow_through(self) -> FollowThrough:
+        """Later exercises may call this one."""
+        return self._follow_through
+
+    @functools.cached_property
+    def _follow_through(self) -> FollowThrough:
+        return FollowThrough(self.reference, tuple(self.example))
+
+    @functools.cached_property
+    def _mutants(self) -> list[Mutant]:
+        return list(mutants(self.reference))
+
+
+def arguments_of(given: Any, case: str) -> Arguments:
+    """A case's arguments, unless a comma has been forgotten."""
+    if not isinstance(given, tuple | list):
+        raise UserError(f"'{case}' must give a tuple of arguments. Write a single one as (x,).")
+    return tuple(given)
+
+
+def _are_numerical(results: list[Any]) -> bool:
+    parts = [part for each in results for part in (each if isinstance(each, tuple) else [each])]
+    if not all(isinstance(part, int | float | list | np.ndarray) for part in parts):
+        return False
+    try:
+        arrays = [np.asarray(part) for part in parts]
+    except ValueError:  # ragged
+        return False
+    floats = [array for array in arrays if array.dtype.kind == "f" and array.size]
+    is_exact = any(type(part) is int and abs(part) >= _EXACT_FROM for part in parts)
+    is_mixed = len({len(each) if isinstance(each, tuple) else 0 for each in results}) > 1
+    has_gaps = any(not np.isfinite(array).all() for array in floats)
+    are_numbers = all(array.dtype.kind in "iuf" for array in arrays)
+    return bool(floats) and are_numbers and not (is_exact or is_mixed or has_gaps)
+
+
+def _as_numbers(case: Case) -> Case:
+    result = case.expected
+    expected = tuple(map(normalise, result)) if isinstance(result, tuple) else normalise(result)
+    return replace(case, probe=replace(case.probe, view="numbers"), expected=expected)

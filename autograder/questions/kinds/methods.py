@@ -1,0 +1,83 @@
+"""A class, tried by a sequence of method calls."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from autograder.errors import UserError
+from autograder.questions.cases import drawn
+from autograder.questions.draw import Draw
+from autograder.questions.protocol import Question
+from autograder.student.judging.calls import judge_calls
+from autograder.student.key import Key
+from autograder.student.probing.probe import Probe, Step
+
+
+class Script:
+    """Makes an object with these arguments. Each method adds a step, whose result is compared."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        self._arguments, self._options, self._steps = arguments, options, list[Step]()
+
+    def call(self, method: str, /, *arguments: Any, **options: Any) -> "Script":
+        """Call a method."""
+        return self._then(Step("call", method, arguments, options))
+
+    def attempt(self, method: str, /, *arguments: Any, **options: Any) -> "Script":
+        """Call a method that may raise. The exception's type is then the result."""
+        return self._then(Step("attempt", method, arguments, options))
+
+    def read(self, attribute: str) -> "Script":
+        """Read an attribute."""
+        return self._then(Step("read", attribute))
+
+    def apply(self, shown: str, function: Callable[..., Any], /, *arguments: Any) -> "Script":
+        """Call `function(object, *arguments)`. Students see the step as the text `shown`."""
+        return self._then(Step("apply", shown, (function, *arguments)))
+
+    def probe(self) -> Probe:
+        """The script as data."""
+        return Probe(self._arguments, "data", tuple(self._steps), self._options)
+
+    def _then(self, step: Step) -> "Script":
+        self._steps.append(step)
+        return self
+
+
+@dataclass(eq=False)
+class Methods(Question):
+    """The student writes a class with the reference's name."""
+
+    reference: type
+    _: KW_ONLY
+    example: Script
+    cases: Mapping[str, Callable[[Draw], Script]]
+    tolerance: float = 1e-6
+
+    def __post_init__(self) -> None:
+        self.name = self.reference.__name__
+
+    def key(self, seed: int) -> Key:
+        """Each case is a script, run on a new object."""
+        cases = tuple(
+            self.case(name, _probe(script, name), public, self.tolerance)
+            for name, script, public in drawn(self.name, self.example, self.cases, seed)
+        )
+        return Key(self.name, judge_calls, cases, self.symptoms(cases))
+
+    def problems(self, key: Key, tally: Counter[str]) -> Iterator[str]:
+        """Also that the hidden scripts differ from the public ones."""
+        yield from super().problems(key, tally)
+        public = [case.probe.data for case in key.cases if case.public]
+        hidden = [case.probe.data for case in key.cases if not case.public]
+        if 2 * sum(data in public for data in hidden) >= len(hidden):
+            yield "copying the check's expected values earns marks. Draw more cases at random."
+
+
+def _probe(script: object, case: str) -> Probe:
+    if not isinstance(script, Script) or not script.probe().steps:
+        raise UserError(
+            f"'{case}' must give a Script with a step, such as Script().call('fit', X)."
+        )
+    return script.probe()

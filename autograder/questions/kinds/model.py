@@ -1,0 +1,98 @@
+"""A modelling task, scored on rows that the handout does not hold."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from autograder.errors import UserError
+from autograder.questions.protocol import Question, outcomes_of
+from autograder.student.judging.scores import judge_score, root_mean_squared_error
+from autograder.student.key import Case, Key
+from autograder.student.probing.probe import Probe
+from autograder.student.probing.traits import Traits
+
+_PRACTICE_SHARE = 0.25  # of the handout's rows, which the check predicts from the others
+_HELD_OUT_SHARE = 0.9  # of the held-out rows, which one seed picks
+
+
+@dataclass(eq=False)
+class Model(Question):
+    """The student writes `function(train, new)`, which predicts the target of each row of `new`.
+
+    `train` and `held_out` are DataFrames with the same columns. `thresholds` gives, for each
+    share of the points, the score that earns it.
+    """
+
+    reference: Callable[[Any, Any], Any]
+    _: KW_ONLY
+    train: Any
+    held_out: Any
+    target: str
+    thresholds: Mapping[float, float]
+    metric: Callable[[Any, Any], float] = root_mean_squared_error
+    metric_name: str = "RMSE"
+    higher_is_better: bool = False
+
+    earns_a_tick = False
+
+    def __post_init__(self) -> None:
+        self.name = self.reference.__name__
+
+    def key(self, seed: int) -> Key:
+        """The check's case splits the handout's rows. The grader's predicts the held-out ones."""
+        self._require_sense()
+        practice = self.train.sample(frac=1, random_state=0)
+        cut = round(_PRACTICE_SHARE * len(practice))
+        unseen = self.held_out.sample(frac=_HELD_OUT_SHARE, random_state=seed)
+        cases = (
+            self._case("the practice rows", practice.iloc[cut:], practice.iloc[:cut], public=True),
+            self._case("the held-out rows", self.train, unseen, public=False),
+        )
+        names = ("metric", "metric_name", "higher_is_better", "thresholds")
+        details = {name: getattr(self, name) for name in names}
+        return Key(self.name, judge_score, cases, self.symptoms(cases), details=details)
+
+    def problems(self, key: Key, tally: Counter[str]) -> Iterator[str]:
+        """Also that looking rows up in the handout, and guessing at others, earns nothing."""
+        yield from super().problems(key, tally)
+        if key.verdict(outcomes_of(self._memoriser, key), Traits()).credit > 0:
+            yield "memorising the handout's rows earns marks. Make the lowest threshold harder."
+
+    def _memoriser(self, train: Any, new: Any) -> list[Any]:
+        targets = self.train[self.target]
+        usual = targets.mean() if targets.dtype.kind == "f" else targets.mode().iloc[0]
+        known = dict(zip(_rows(self.train[new.columns]), targets))
+        return [known.get(row, usual) for row in _rows(new)]
+
+    def _case(self, name: str, train: Any, new: Any, *, public: bool) -> Case:
+        train, new = train.reset_index(drop=True), new.reset_index(drop=True)
+        probe = Probe.from_data(Probe((train, new.drop(columns=self.target))).data)
+        truth = np.array(new[self.target].tolist())
+        return Case(
+            name, probe, truth.astype(float) if truth.dtype.kind in "iu" else truth, public=public
+        )
+
+    def _require_sense(self) -> None:
+        columns = list(getattr(self.train, "columns", []))
+        if self.target not in columns or columns != list(getattr(self.held_out, "columns", [])):
+            raise UserError(
+                f"`train` and `held_out` must be DataFrames with the same columns, {self.target!r} "
+                "among them."
+            )
+        if self.train[self.target].isna().any() or self.held_out[self.target].isna().any():
+            raise UserError(f"some rows have no {self.target}. Drop them.")
+        bars = [self.thresholds[share] for share in sorted(self.thresholds)]
+        if max(self.thresholds, default=0) != 1 or bars != sorted(
+            bars, reverse=not self.higher_is_better
+        ):
+            raise UserError(
+                "`thresholds` must give harder scores for larger shares, up to 1, such as "
+                "{0.5: 12.0, 1: 9.0}. Is `higher_is_better` right?"
+            )
+
+
+def _rows(table: Any) -> list[str]:
+    return list(map(repr, table.itertuples(index=False)))

@@ -1,0 +1,45 @@
+"""A number that the student works out, or finds by an experiment."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from autograder.errors import UserError
+from autograder.questions.kinds.short_answer import ShortAnswer
+from autograder.student.judging.answers import judge_number, number_in
+from autograder.student.key import Case, Key, Symptom
+from autograder.student.probing.probe import Probe
+
+
+@dataclass(eq=False)
+class Number(ShortAnswer):
+    """The answer is right within `tolerance`, which is absolute."""
+
+    name: str
+    reference: float
+    _: KW_ONLY
+    tolerance: float
+
+    def key(self, seed: int) -> Key:
+        """One case, which reads the variable."""
+        case = Case("the number", Probe(), _number(self.reference), self.tolerance)
+        symptoms = tuple(Symptom(w.findings, [_number(w.function)]) for w in self.mistakes)
+        return Key(self.name, judge_number, (case,), symptoms)
+
+    def problems(self, key: Key, tally: Counter[str]) -> Iterator[str]:
+        """Also that no answer could be both right and a mistake."""
+        yield from super().problems(key, tally)
+        for wrong in self.mistakes:
+            if abs(_number(wrong.function) - _number(self.reference)) <= 2 * self.tolerance:
+                yield f"{wrong.label} is within twice the tolerance of the answer. Narrow that."
+
+    def stub(self) -> str:
+        """A placeholder to type over, which works in every editor."""
+        return f"{self.name} = None  # replace None with your number, or with code that gives it"
+
+
+def _number(value: Any) -> float:
+    if (number := number_in(value)) is None:
+        raise UserError(f"{value!r} is not a finite number.")
+    return number

@@ -1,0 +1,48 @@
+"""A function that draws, judged by what its axes hold."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from autograder.errors import UserError
+from autograder.questions.cases import drawn
+from autograder.questions.draw import Draw
+from autograder.questions.kinds.function import Arguments, arguments_of
+from autograder.questions.protocol import Question
+from autograder.student.judging.plots import TEXTS, judge_plot
+from autograder.student.key import Key
+from autograder.student.probing.probe import Probe
+
+
+@dataclass(eq=False)
+class Plot(Question):
+    """The student's function must draw the reference's data, on its scales, with its texts.
+
+    Any wording will do, unless `wording` has a regular expression for that text.
+    """
+
+    reference: Callable[..., Any]
+    _: KW_ONLY
+    example: Arguments
+    cases: Mapping[str, Callable[[Draw], Arguments]] = field(default_factory=dict)
+    wording: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.name = self.reference.__name__
+        if unknown := set(self.wording) - set(TEXTS):
+            raise UserError(f"{self.name}: '{min(unknown)}' is not one of {', '.join(TEXTS)}.")
+
+    def key(self, seed: int) -> Key:
+        """Each case calls the function, and describes the axes that it drew."""
+        cases = tuple(
+            self.case(name, Probe(arguments_of(given, name), "axes"), public)
+            for name, given, public in drawn(self.name, self.example, self.cases, seed)
+        )
+        if not all(case.expected for case in cases):
+            raise UserError("the reference draws nothing. Draw with pyplot, or return the axes.")
+        symptoms = self.symptoms(cases)
+        parameters = tuple(inspect.signature(self.reference).parameters)
+        return Key(
+            self.name, judge_plot, cases, symptoms, parameters=parameters, details=self.wording
+        )

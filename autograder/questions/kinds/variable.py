@@ -1,0 +1,44 @@
+"""A value that the student computes in the notebook."""
+
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+from autograder.questions.protocol import Question
+from autograder.student.judging.variables import (
+    fingerprint,
+    form_of,
+    judge_fingerprint,
+    judge_variable,
+)
+from autograder.student.key import Key
+from autograder.student.probing.probe import Probe
+
+
+@dataclass(eq=False)
+class Variable(Question):
+    """The student leaves a value of any type under this name."""
+
+    name: str
+    reference: Any
+    _: KW_ONLY
+    holds: str  # completes "It should hold"
+    tolerance: float = 1e-5
+
+    def key(self, seed: int) -> Key:
+        """There is one case, and nothing to hide but the value itself."""
+        case = self.case("the value", Probe(), True, self.tolerance)
+        symptoms = self.symptoms([case])
+        return Key(self.name, judge_variable, (case,), symptoms, returns=self.holds)
+
+    def public_key(self, key: Key) -> Key:
+        """The check can recognise the right value and the mistakes, but does not hold them."""
+        (case,) = key.cases
+        symptoms = tuple(
+            replace(each, outputs=[fingerprint(each.outputs[0], case.tolerance)])
+            for each in key.symptoms
+        )
+        cases = (replace(case, expected=fingerprint(case.expected, case.tolerance)),)
+        details = {"form": form_of(case.expected)}
+        return replace(
+            key, judge=judge_fingerprint, cases=cases, symptoms=symptoms, details=details
+        )

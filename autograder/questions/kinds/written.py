@@ -1,0 +1,29 @@
+"""An answer that a person marks: prose, code or a task."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from autograder.notebooks.giveaways import telling_prose
+from autograder.questions.protocol import Question
+from autograder.student.judging.verdict import NOT_ATTEMPTED
+from autograder.student.key import Key
+
+
+@dataclass(eq=False)
+class Written(Question):
+    """It is declared by its cell alone."""
+
+    name: str
+
+    def key(self, seed: int) -> Key:
+        """With no cases: nothing is asked of the student's code, and no mark is given."""
+        return Key(self.name, lambda *_: NOT_ATTEMPTED, ())
+
+    def problems(self, key: Key, tally: Counter[str]) -> Iterator[str]:
+        """Nothing but that its model answer stays out of the handouts."""
+        return iter(())
+
+    def giveaways(self, solution: str) -> list[str]:
+        """The model answer and the mark scheme."""
+        return telling_prose(solution)

@@ -1,0 +1,132 @@
+"""What every kind of question answers. Nothing else in the engine knows one kind from another."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from autograder.errors import UserError
+from autograder.notebooks.giveaways import telling_code
+from autograder.questions.cases import Wrong, case_of, symptoms_of
+from autograder.student.judging.verdict import Finding, Verdict
+from autograder.student.key import Case, Key, Symptom
+from autograder.student.probing.observing import observe
+from autograder.student.probing.probe import Outcome, Probe
+from autograder.student.probing.traits import Traits
+
+
+@dataclass(eq=False, kw_only=True)
+class Question(ABC):
+    """A kind of question is a subclass. It must give `key`, and a right answer as `reference`."""
+
+    name: str = field(init=False)  # of the student's variable, and of the answer's cell
+    reference: Any = field(init=False)
+    points: float | None = None  # if given, they must equal the test cell's
+    hints: Sequence[str] = ()
+    forbidden: Sequence[str] | None = None  # packages; by default, the lesson's
+    twin_of: str | None = None  # the written question that this can go out in place of
+    mistakes: list[Wrong] = field(default_factory=list, init=False)
+    alternatives: dict[str, Any] = field(default_factory=dict, init=False)
+
+    # Whether the check can say that an answer is right. If so, the best of a notebook's versions
+    # of the answer counts. If not, that would be several guesses, so the last one counts.
+    earns_a_tick: ClassVar[bool] = True
+
+    @abstractmethod
+    def key(self, seed: int) -> Key:
+        """What to ask the student's process, and how to judge what comes back."""
+
+    def public_key(self, key: Key) -> Key:
+        """What the notebook's check may know. It goes into the handout."""
+        return key.public()
+
+    def problems(self, key: Key, tally: Counter[str]) -> Iterator[str]:
+        """What `verify` must prove: each way in which a student could be misgraded, and its fix."""
+        tally["mistakes"] += sum(len(wrong.findings) == 1 for wrong in self.mistakes)
+        tally["pairs of mistakes"] += sum(len(wrong.findings) > 1 for wrong in self.mistakes)
+        tally["other right answers"] += len(self.alternatives)
+        for label, count in Counter(wrong.label for wrong in self.mistakes).items():
+            if count > 1:
+                yield f"two mistakes have the id {label}. Rename one."
+        public = self.public_key(key)
+        for name, answer in self.right_answers().items():
+            outcomes = outcomes_of(answer, key)
+            for each in (key, public):
+                verdict = each.verdict(outcomes[: len(each.cases)], Traits())
+                if verdict.status != "passed":
+                    yield f"the right answer '{name}' fails. Mend it or a case.\n{verdict.message}"
+                    break
+        judges = {"grader": key} | ({"check": public} if self.earns_a_tick else {})
+        for wrong in self.mistakes:
+            yield from _misdiagnoses(wrong, outcomes_of(wrong.function, key), judges)
+
+    def case(self, name: str, probe: Probe, public: bool = True, tolerance: float = 1e-6) -> Case:
+        """For `key`: the case whose expected value is what the reference gives on the probe."""
+        return case_of(self.reference, name, probe, tolerance, public)
+
+    def symptoms(self, cases: Sequence[Case]) -> tuple[Symptom, ...]:
+        """For `key`: what each declared mistake gives on the cases."""
+        return symptoms_of(self.mistakes, cases)
+
+    def right_answers(self) -> dict[str, Any]:
+        """The reference and the other right answers, by name."""
+        return {"the reference": self.reference, **self.alternatives}
+
+    def stub(self) -> str | None:
+        """What the answer's cell holds in the handout, if not nbgrader's usual stub."""
+        return None
+
+    def giveaways(self, solution: str) -> list[str]:
+        """The pieces of the solution's cell that no handout may hold."""
+        return telling_code(solution)
+
+    def mistake(self, id: str, credit: float, advice: str, function: Any) -> None:
+        """Declare a wrong answer, the share of the marks it deserves, and what to tell it."""
+        if not 0 <= credit < 1:
+            raise UserError(f"{self.name}: the credit for {id} must be at least 0 and less than 1.")
+        self.mistakes.append(Wrong((Finding(id, credit, advice),), function))
+
+    def both(self, first: str, second: str, function: Any) -> None:
+        """Declare an answer that makes two of the mistakes declared above."""
+        known = {wrong.label: wrong.findings for wrong in self.mistakes}
+        if unknown := {first, second} - set(known):
+            raise UserError(f"{self.name}: declare the mistake {min(unknown)} before its pairs.")
+        self.mistakes.append(Wrong(known[first] + known[second], function))
+
+    def also_right(self, **answers: Any) -> None:
+        """Declare other right answers, by name."""
+        self.alternatives.update(answers)
+
+    def given_solution(self, verdict: Verdict) -> "Question | None":
+        """The question to ask in this one's place, if the solution's verdict shows it misread."""
+        return None
+
+    def follow_through(self) -> "FollowThrough | None":
+        """How to answer a later exercise's calls to this one, where the student's is wrong."""
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class FollowThrough:
+    """A right function, and arguments of the sort that it takes."""
+
+    function: Any
+    example: tuple[Any, ...]
+
+
+def outcomes_of(answer: Any, key: Key) -> list[Outcome]:
+    """What a declared answer does on each of the key's cases."""
+    return [observe(answer, case.probe) for case in key.cases]
+
+
+def _misdiagnoses(wrong: Wrong, outcomes: list[Outcome], judges: dict[str, Key]) -> Iterator[str]:
+    for judge, key in judges.items():
+        verdict = key.verdict(outcomes[: len(key.cases)], Traits())
+        if verdict.status == "passed":
+            yield f"the {judge} passes {wrong.label}. Add a case on which this mistake matters."
+        elif (named := " + ".join(verdict.mistakes)) != wrong.label:
+            yield (
+                f"the {judge} diagnoses {wrong.label} as '{named}'. Add a case that tells them "
+                "apart, or merge them."
+            )

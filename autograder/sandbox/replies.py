@@ -1,0 +1,68 @@
+"""Reads a child's replies into outcomes. The student's code could have written any of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from autograder.student.probing.probe import Outcome, Probe
+from autograder.student.probing.traits import Traits
+from autograder.student.values.codec import decode
+from autograder.student.values.numeric import is_value
+from autograder.student.values.showing import printable
+
+from .link import Stopped
+from .statements import Statement
+
+_MOST_NAMES = 30
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What an answer did on some probes."""
+
+    outcomes: list[Outcome]
+    traits: Traits = field(default_factory=Traits)
+    seconds: float = 0.0
+
+
+def observed(reply: dict[str, Any], probes: Sequence[Probe], seconds: float) -> Observed:
+    """Raises Stopped unless the reply has the form that our own code gives it."""
+    try:
+        outcomes = [_outcome(*pair) for pair in zip(reply["outcomes"], probes, strict=True)]
+        is_stub, *lists = reply.get("traits", {"is_stub": False}).values()
+        names = ([printable(name) for name in each[:_MOST_NAMES]] for each in lists)
+        return Observed(outcomes, Traits(bool(is_stub), *names), seconds)
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
+        raise Stopped("crashed", "interfered with the reporting of its results") from None
+
+
+def cell_outcome(
+    statement: Statement | None = None, reply: dict[str, Any] | None = None, earlier: object = None
+) -> Outcome:
+    """How a test cell has gone, after one more of its statements."""
+    reply, before = reply or {}, earlier.value if isinstance(earlier, Outcome) else {}
+    value: dict[str, Any] = {
+        flag: bool(reply.get(flag) or before.get(flag)) for flag in ("stderr", "warned")
+    }
+    value["last"] = last if isinstance(last := reply.get("last"), bool | float) else None
+    value["is_plain"] = bool(reply.get("is_plain"))
+    if statement:
+        value |= {"statement": statement.text, "is_hidden": statement.is_hidden}
+    return Outcome(value, printable(reply.get("error", ""), 60), printable(reply.get("detail", "")))
+
+
+def _outcome(data: dict[str, Any], probe: Probe) -> Outcome:
+    value = decode(data["value"])
+    if probe.view == "numbers":
+        value = printable(value) if isinstance(value, str) else value
+        if not is_value(value):
+            value = "a huge result"  # within the limit for each part, but not for all of them
+    return Outcome(
+        value,
+        printable(data["error"]),
+        printable(data["detail"]),
+        [int(position) for position in data["changed"]],
+        bool(data["printed"]),
+        printable(data["used"], 60),
+        bool(data["is_loose"]),
+    )

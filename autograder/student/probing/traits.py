@@ -1,0 +1,99 @@
+"""What an answer's code shows without being run."""
+
+import dis
+import inspect
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..values.functions import globals_read
+
+_NUMBERS = (int, float, list, np.number)
+
+
+@dataclass(frozen=True)
+class Traits:
+    """Facts about a function or a class. Any other answer has none."""
+
+    is_stub: bool = False
+    unused: list[str] = field(default_factory=list)  # parameters that are never read
+    outer_arrays: list[str] = field(default_factory=list)  # notebook variables that are read
+    outer_numbers: list[str] = field(default_factory=list)
+    modules: list[str] = field(default_factory=list)  # whose compiled code it may call unseen
+
+
+def traits_of(answer: Any) -> Traits:
+    """Read an answer's code."""
+    functions = functions_in(answer)
+    modules = sorted({module for each in reached(answer).values() for module in _modules(each)})
+    modules += [module for function in functions for module in _imported(function)]
+    if len(functions) != 1 or inspect.isclass(answer):
+        # A class may come with `__init__` written.
+        methods = [each for each in functions if each.__name__ != "__init__"]
+        return Traits(bool(methods) and all(map(_is_stub, methods)), modules=modules)
+    (function,) = functions
+    code, loaded = function.__code__, _loaded(function)
+    outer = {name: function.__globals__.get(name) for name in sorted(globals_read(code))}
+    return Traits(
+        is_stub=_is_stub(function),
+        unused=[name for name in code.co_varnames[: code.co_argcount] if name not in loaded],
+        outer_arrays=[name for name, value in outer.items() if isinstance(value, np.ndarray)],
+        outer_numbers=[name for name, value in outer.items() if isinstance(value, _NUMBERS)],
+        modules=modules,
+    )
+
+
+def functions_in(answer: Any) -> list[FunctionType]:
+    """The function itself, or a class's own methods."""
+    members = vars(answer).values() if inspect.isclass(answer) else [answer]
+    found = (inspect.unwrap(each) for each in members if callable(each))
+    return [each for each in found if isinstance(each, FunctionType)]
+
+
+def reached(answer: Any) -> dict[str, Any]:
+    """The notebook's variables that the answer reads, itself or through its helpers."""
+    found: dict[str, Any] = {}
+    waiting = functions_in(answer)
+    notebook = waiting[0].__globals__ if waiting else {}
+    while waiting:
+        if (function := waiting.pop()).__globals__ is notebook:
+            for name in sorted(globals_read(function.__code__) & notebook.keys() - found.keys()):
+                found[name] = notebook[name]
+                waiting += functions_in(found[name])
+    return found
+
+
+def _is_stub(function: FunctionType) -> bool:
+    code = function.__code__
+    return code.co_names == ("NotImplementedError",) and not _loaded(function) & {*code.co_varnames}
+
+
+def _loaded(function: FunctionType) -> set[str]:
+    return {
+        name
+        for step in dis.get_instructions(function)
+        if "LOAD" in step.opname and step.opname != "LOAD_CONST"
+        for name in (step.argval if isinstance(step.argval, tuple) else [step.argval])
+    }
+
+
+def _modules(value: Any) -> list[str]:
+    if isinstance(value, ModuleType | np.ufunc):
+        return [value.__name__ if isinstance(value, ModuleType) else "numpy"]
+    return [str(value.__module__)] if inspect.isbuiltin(value) else []
+
+
+def _imported(function: FunctionType) -> Iterator[str]:
+    """Modules that the function imports and then uses."""
+    if dis.opmap["IMPORT_NAME"] not in function.__code__.co_code[::2]:
+        return
+    module = ""
+    for first, second in itertools.pairwise(dis.get_instructions(function)):
+        module = first.argval if first.opname == "IMPORT_NAME" else module
+        is_bound = first.opname.startswith("IMPORT") and second.opname.startswith("STORE")
+        if is_bound and second.argval in _loaded(function):
+            yield module

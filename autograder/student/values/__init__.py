@@ -1,0 +1,1 @@
+"""Values as data: carrying them between processes, comparing them and showing them."""
