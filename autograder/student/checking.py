@@ -1,11 +1,9 @@
 """`check` and `hint`, as a student meets them in a notebook."""
 
-import contextlib
 import functools
 import json
 import sys
 import textwrap
-import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -14,11 +12,10 @@ from typing import Any
 
 from .judging.verdict import NOT_ATTEMPTED, Verdict
 from .key import Key
-from .portability import OutOfTime, barred_actions, from_the_shell, time_limit
+from .portability import from_the_shell
 from .probing.arrays import returning_arrays
-from .probing.observing import observe
-from .probing.probe import Outcome
-from .probing.traits import reached, traits_of
+from .probing.traits import reached
+from .trying import not_portable, tried
 
 CHECKS_SUFFIX = ".checks.json"
 
@@ -53,11 +50,11 @@ def check(function: Any) -> None:
     if is_named and key.name not in notebook:
         raise _failure(key, NOT_ATTEMPTED)
     answer: Any = notebook[key.name] if is_named else function
-    verdict, outcomes = _tried(answer, key)
+    verdict, outcomes = tried(answer, key)
     if verdict.status != "passed":
         raise _failure(key, verdict, _wrong_earlier_answer(answer, key))
     if variable := from_the_shell(answer, key.name, notebook):
-        raise _failure(key, _not_portable(f"relies on a shell command, through `{variable}`"))
+        raise _failure(key, not_portable(f"relies on a shell command, through `{variable}`"))
     cases = f" on all {len(key.cases)} cases" if len(key.cases) > 1 else ""
     # A tick promises the marks. A check that cannot promise them says what it does know.
     print(verdict.message or f"✓ {key.name} is right{cases}.")
@@ -74,24 +71,6 @@ def hint(function: Callable[..., Any] | str) -> None:
         print(textwrap.fill(f"Hint {number} of {len(key.hints)}: {text}", 86))
     if _hints_shown[key.name] < len(key.hints):
         print("Run this cell again for the next one.")
-
-
-def _tried(answer: Any, key: Key) -> tuple[Verdict, list[Outcome]]:
-    started, outcomes = time.monotonic(), []
-    with contextlib.suppress(OutOfTime), barred_actions() as barred, time_limit(key.seconds):
-        outcomes = [observe(answer, case.probe, None, key.forbidden) for case in key.cases]
-    if not outcomes or time.monotonic() - started > key.seconds:
-        slow = (
-            f"Your answer takes over {key.seconds:g} seconds on the check's cases, so the grader "
-            "would stop it. Does every loop end? If so, make it do less."
-        )
-        return Verdict("timed_out", remarks=(slow,)), []
-    verdict = key.verdict(outcomes, traits_of(answer))
-    return (_not_portable(barred[0]) if barred else verdict), outcomes
-
-
-def _not_portable(action: str) -> Verdict:
-    return Verdict.wrong(f"Your answer {action}, which the grader does not allow. Do without it.")
 
 
 def _failure(key: Key, verdict: Verdict, culprit: str | None = None) -> CheckFailed:
@@ -125,7 +104,7 @@ def _wrong_earlier_answer(answer: Any, key: Key) -> str | None:
     for name, earlier in _keys().items():
         if name == key.name:
             break
-        if callable(used.get(name)) and _tried(used[name], earlier)[0].credit < 1:
+        if callable(used.get(name)) and tried(used[name], earlier)[0].credit < 1:
             return name
     return None
 
