@@ -157,8 +157,9 @@ def _strugglers(rows: Sequence[Standing], titles: dict[str, str]) -> Iterator[_S
 
 
 def _is_untried(row: Standing, item: Item) -> bool:
-    result = standing_result(row, item)
-    return result.status == "not_attempted" if result else _is_blank(item)
+    if result := standing_result(row, item):
+        return result.status == "not_attempted"
+    return bool(row.report) and _is_blank(item)  # stock nbgrader's 0 does not say why
 
 
 def _is_blank(item: Item) -> bool:
