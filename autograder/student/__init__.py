@@ -2,7 +2,8 @@
 
 from . import datasets
 from .checking import CheckFailed, check, hint, shorten_unfinished_errors
+from .progress import summary
 
-__all__ = ["CheckFailed", "check", "datasets", "hint"]
+__all__ = ["CheckFailed", "check", "datasets", "hint", "summary"]
 
 shorten_unfinished_errors()

@@ -14,6 +14,7 @@ from .judging.verdict import NOT_ATTEMPTED, Verdict
 from .key import Key
 from .portability import from_the_shell
 from .probing.arrays import returning_arrays
+from .probing.probe import Outcome
 from .probing.traits import reached
 from .trying import not_portable, tried
 
@@ -50,11 +51,9 @@ def check(function: Any) -> None:
     if is_named and key.name not in notebook:
         raise _failure(key, NOT_ATTEMPTED)
     answer: Any = notebook[key.name] if is_named else function
-    verdict, outcomes = tried(answer, key)
+    verdict, outcomes = _judged(answer, key, notebook)
     if verdict.status != "passed":
         raise _failure(key, verdict, _wrong_earlier_answer(answer, key))
-    if variable := from_the_shell(answer, key.name, notebook):
-        raise _failure(key, not_portable(f"relies on a shell command, through `{variable}`"))
     cases = f" on all {len(key.cases)} cases" if len(key.cases) > 1 else ""
     # A tick promises the marks. A check that cannot promise them says what it does know.
     print(verdict.message or f"✓ {key.name} is right{cases}.")
@@ -71,6 +70,18 @@ def hint(function: Callable[..., Any] | str) -> None:
         print(textwrap.fill(f"Hint {number} of {len(key.hints)}: {text}", 86))
     if _hints_shown[key.name] < len(key.hints):
         print("Run this cell again for the next one.")
+
+
+def verdict_on(key: Key, notebook: Mapping[str, Any]) -> Verdict:
+    """What the check would say of the notebook's answer as it stands."""
+    return _judged(notebook[key.name], key, notebook)[0] if key.name in notebook else NOT_ATTEMPTED
+
+
+def _judged(answer: Any, key: Key, notebook: Mapping[str, Any]) -> tuple[Verdict, list[Outcome]]:
+    verdict, outcomes = tried(answer, key)
+    if verdict.status == "passed" and (variable := from_the_shell(answer, key.name, notebook)):
+        verdict = not_portable(f"relies on a shell command, through `{variable}`")
+    return verdict, outcomes
 
 
 def _failure(key: Key, verdict: Verdict, culprit: str | None = None) -> CheckFailed:
@@ -125,12 +136,20 @@ def _key_for(function: Any, notebook: Mapping[str, Any]) -> Key:
 
 
 def _keys() -> dict[str, Key]:
+    return {key.name: key for keys in keys_by_notebook().values() for key in keys}
+
+
+def keys_by_notebook() -> dict[str, list[Key]]:
+    """The handout's checks, by the name that each notebook was released under."""
     here = Path.cwd()
     handout = Path(__file__).parents[2]
     built_from_source = here.parent.parent / "release" / here.name
     for folder in (here, handout, built_from_source):
         if paths := sorted(folder.glob("*" + CHECKS_SUFFIX)):
-            return {key.name: key for path in paths for key in _read(path, path.stat().st_mtime_ns)}
+            return {
+                path.name.removesuffix(CHECKS_SUFFIX): _read(path, path.stat().st_mtime_ns)
+                for path in paths
+            }
     raise CheckFailed(
         "The checks are missing",
         f"Keep the handout's file that ends in {CHECKS_SUFFIX} in the notebook's folder.",
