@@ -317,3 +317,99 @@ def test_links_and_escaping_paths_are_listed_and_not_followed(load, tmp_path):
     (tmp_path / "class/bob").symlink_to(tmp_path)
     for download in load(tmp_path / "class"), load(["../a.ipynb", "b\\..\\..\\b.ipynb"]):
         assert (download.submissions, len(download.unplaced)) == ([], 2)
+
+
+def test_ids_that_differ_after_a_backslash_are_two_students(load, tmp_path):
+    names = [f"UNI\\{who}/{NB}" for who in ("ann", "bob")] + [f"cy/{NB}"]
+    for name in names:
+        (tmp_path / "class" / name).parent.mkdir(parents=True)
+        (tmp_path / "class" / name).touch()
+    for download in load(tmp_path / "class"), load(names):
+        assert [each.name for each in download.submissions] == ["UNI\\ann", "UNI\\bob", ""]
+    assert files(load([f"ann\\{NB}", f"bob\\{NB}"])) == {"ann": [[NB]], "bob": [[NB]]}  # Windows
+
+
+def test_canvas_quiz_uploads(load):
+    names = [f"doe_jane1234_question_55_901_{NB}", "team_7123_question_55_902_a_1_2_b.ipynb"]
+    download = load(names, 'Student,ID\n"Doe, Jane",1234\nTeam 7,123\n')
+    assert files(download) == {"1234": [[NB]], "123": [["a_1_2_b.ipynb"]]}
+    assert not download.warnings and not any(each.notes for each in download.submissions)
+    assert list(files(load(["doe_12_345_hw1_question_2_3_a.ipynb"]))) == ["12"]
+
+
+def test_a_canvas_file_under_a_groups_name_is_pointed_out(load):
+    assert "--groups" in load([f"teamb_1_7_{NB}"], "Student,ID\nJosé,1\n").warnings[0]
+    assert not load([f"jos_1_7_{NB}"], "Student,ID\nJosé,1\n").warnings
+
+
+@pytest.mark.parametrize(
+    "folders",
+    [
+        ["Team B_7"],  # 7 is also Al's participant id
+        ["Team B-Cy Poe_9"],
+        ["Team B-Cy Poe_9", "Team B-Di Ash-Roe_10"],
+    ],
+)
+def test_a_moodle_groups_work_goes_to_each_member(load, folders):
+    sheet = "Identifier,Full name,Status,Group,Grade\nParticipant 7,Al,,Team A,\n"
+    sheet += "Participant 9,Cy Poe,,Team B,\nParticipant 10,Di Ash-Roe,,Team B,\n"
+    download = load([f"{folder}_assignsubmission_file/{NB}" for folder in folders], sheet)
+    assert files(download) == {"9": [[NB]], "10": [[NB]]}
+    assert [(each.group, each.notes) for each in download.submissions] == [("Team B", [])] * 2
+
+
+def test_a_moodle_folder_with_a_groups_name_in_front_needs_no_group_column(load):
+    sheet = MOODLE + "Participant 9,Cy Poe,cy@u.edu,,,10,2026-10-05 15:04\n"
+    assert list(files(load([f"Team B-Cy Poe_9_assignsubmission_file/{NB}"], sheet))) == ["cy@u.edu"]
+
+
+@pytest.mark.parametrize("joint", ["/", " - "])
+def test_brightspace(load, joint):
+    names = [
+        f"31-9 - Jane Doe-Roe - Oct 10, 2025 1022 AM{joint}{NB}",
+        f"31-9 - Jane Doe-Roe - Oct 9, 2025 1205 AM{joint}first - 2025 try.ipynb",
+        f"32-9 - Al Poe - 9 octobre 2025 1705{joint}{NB}",
+        f"33-9 - Al Poe - 09.10.2025 1705{joint}{NB}",
+        "index.html",
+    ]
+    sheet = (
+        "Username,Last Name,First Name,End-of-Line Indicator\n#jd,Doe-Roe,Jane,#\n#al,Poe,Al,#\n"
+    )
+    download = load(names, sheet)
+    assert (download.kind, download.unplaced) == ("Brightspace", [])
+    assert files(download) == {"jd": [[NB], ["first - 2025 try.ipynb"]], "32": [[NB]], "33": [[NB]]}
+    times = [a.timestamp for each in download.submissions for a in each.attempts]
+    assert [time and f"{time:%d %H:%M}" for time in times] == [
+        "09 17:05",
+        None,
+        "10 10:22",
+        "09 00:05",
+    ]
+    assert [len(each.notes) for each in download.submissions] == [1, 2, 0]
+
+
+@pytest.mark.parametrize(
+    "pattern", ["Week 4/Doe, {0}({0})/Submission attachment(s)/a.ipynb", "{} Doe - 04_ridge.ipynb"]
+)
+def test_an_unknown_layout_is_flagged(load, pattern):
+    assert "any LMS" in load([pattern.format(who) for who in ("ann", "bob")]).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "kind", "student"),
+    [
+        ("ann/Set 1/{}", "nbgrader", "ann"),
+        ("ann/{}", "folder", "ann"),
+        ("ann_12_90{1}_{0}", "Canvas", "12"),
+    ],
+)
+def test_the_files_of_an_assignment_with_several_notebooks_stay_together(
+    load, pattern, kind, student
+):
+    names, own = (
+        Names("Set 1", ["one", "two"], ["Set 1", "ps2"]),
+        ["h.py", "one.ipynb", "two.ipynb"],
+    )
+    download = load([pattern.format(name, at) for at, name in enumerate(own)], names=names)
+    assert (download.kind, files(download)) == (kind, {student: [own]})
+    assert files(load(["bob/ps2/x.ipynb"], names=names)) == {}

@@ -1,0 +1,1 @@
+from classroom import canvas, room  # noqa: F401

@@ -1,0 +1,115 @@
+"""The roster, groups, and the term's table and report."""
+
+import lms_rules
+import pytest
+from support import LESSON, RIDGE, Notebook, mark_by_hand
+
+from autograder.errors import UserError
+
+WHOLE, PART = Notebook(), Notebook().stub("normal_equation")
+FILE = f"{LESSON}.ipynb"
+
+
+def test_a_merge_loses_nothing_and_holds_for_later_work(room):
+    room.grade({"old.ipynb": Notebook().set("q_valley", "Another."), "new.ipynb": PART})
+    mark_by_hand(room.root, "old", "q_ones", 2, "Same answer")
+    mark_by_hand(room.root, "old", "q_valley", 1, "Other answer")
+    room("extend", "all", "old", "--days", 3)
+    with pytest.raises(UserError, match="--keep"):
+        room("students", "merge", "old", "new")
+    assert room.column() == {"new": "6.0", "old": "13.0"}
+    room("students", "merge", "old", "new", "--keep", "new")
+    assert room.column() == {"new": "8.0"}
+    told = room("explain", LESSON, "old")
+    assert all(fact in told for fact in ("Same answer", "Other answer", "extension of 3 days"))
+    (earlier,) = (room.root / "submitted" / "new" / LESSON / ".earlier").iterdir()
+    assert b"Another." in earlier.read_bytes()
+
+    room.grade({"old.ipynb": WHOLE})
+    assert room.column() == {"new": "12.0"}
+    room.write(f"submitted/old/{LESSON}/{FILE}", PART)  # as `nbgrader collect` would
+    room.write(f"submitted/old/{LESSON}/timestamp.txt", "2027-03-01 10:00:00.0 UTC")
+    room("grade", LESSON)
+    assert room.column() == {"new": "8.0"}
+
+
+def test_a_merge_may_keep_the_old_ids_work_or_make_a_new_id(room):
+    room.grade({"old.ipynb": WHOLE, "new.ipynb": PART})
+    mark_by_hand(room.root, "old", "q_ones", 2)
+    room("students", "merge", "old", "new", "--keep", "old")
+    room("students", "merge", "new", "newer")
+    assert room.column() == {"newer": "12.0"} and "was old" in room("students", "list")
+
+
+def test_a_removal_asks_and_then_leaves_nothing(room):
+    sheet = 'Student,ID,Section,HW (9)\n"Zebedee, Quill",770077,A,\n"Doe, Ann",11,A,\n'
+    own = Notebook().set("q_ones", "Unmistakable words.")
+    entries = {"zebedeequill_770077_5_a.ipynb": own, "doeann_11_6_a.ipynb": PART, "770077.txt": b""}
+    room.grade(entries, sheet=sheet)
+    room("extend", "all", "770077", "--days", 3)
+    room.marks()
+    room.write(f"reports/{LESSON}-similar.html", "770077")
+    room.sql("create table autograder_other (submission_id, note)")
+    room.sql("insert into autograder_other select id, student_id from submitted_assignment")
+    asked = room.answering("n\n", "students", "remove", "770077")
+    assert asked.exit_code == 1 and "submitted" in asked.output and len(room.column()) == 2
+
+    assert room.answering("y\n", "students", "remove", "770077").exit_code == 0
+    for name in ("download.zip", "sheet.csv", "marks.csv"):
+        (room.root / name).unlink()
+    lesson_files = ("source", "release", "solutions", "lessons")
+    for path in room.root.rglob("*"):
+        is_ours = path.is_file() and path.relative_to(room.root).parts[0] not in lesson_files
+        content = path.read_bytes() * is_ours if is_ours else b""
+        assert "770077" not in path.name
+        assert not [word for word in (b"770077", b"Zebedee", b"Unmistakable") if word in content], (
+            path
+        )
+    assert room.sql("select note from autograder_other") == [("11",)]
+    assert room.column() == {"11": "6.0"}
+
+
+def test_a_group_is_marked_once_unless_a_member_is_given_a_mark_of_their_own(room):
+    groups = room.write("groups.csv", "student_id,group\nann,Team A\nbob,Team A\ncy,Team A\n")
+    room.grade({"Team A/work.ipynb": WHOLE, "di/work.ipynb": WHOLE}, "--groups", groups)
+    mark_by_hand(room.root, "bob", "q_ones", 2, "Well put")
+    room("grade", LESSON)
+    assert room.column("q_ones") == {"ann": "2.0", "bob": "2.0", "cy": "2.0", "di": ""}
+    assert "given to bob for the group" in room("explain", LESSON, "ann")
+    room("feedback", LESSON, "--output", "feedback.zip")
+    pages = lms_rules.entries(room.root / "feedback.zip")
+    assert len(pages) == 4 and b"Well put" in pages[f"cy-{LESSON}-feedback.html"]
+    mark_by_hand(room.root, "ann", "q_ones", 1)
+    assert room.column("q_ones") == {"ann": "1.0", "bob": "2.0", "cy": "", "di": ""}
+    with pytest.raises(UserError, match="not an earlier zip"):
+        room("feedback", LESSON, "--output", "download.zip")
+
+
+def test_feedback_that_the_lms_cannot_return_is_listed(room):
+    room.grade(
+        {"a_11_5_a.ipynb": WHOLE, "b_12_6_essay.pdf": b"%PDF", "c_13_7_link_me.ipynb": WHOLE}
+    )
+    room("grade", LESSON, room.write("11.ipynb", PART))  # by e-mail
+    said = room("feedback", LESSON, "--output", "feedback.zip")
+    attachments = {"11": {"5": "a.ipynb"}, "13": {"7": "link_me.ipynb"}}
+    assert lms_rules.canvas_feedback(room.root / "feedback.zip", attachments).keys() == {"11", "13"}
+    assert "(12): Canvas cannot return this" in said
+
+
+def test_the_term_tells_blanks_apart_and_names_mistakes_that_persist(room):
+    def forgetful(lesson, name):
+        return Notebook(lesson).body(name, "pass")
+
+    sheet = "Student,ID,Section,Least squares (9)\nA,1,A,\nB,2,A,EX\nC,3,A,\nD,4,A,\n"
+    room.grade({"a_1_5_a.ipynb": forgetful(LESSON, "predict"), "d_4_6_a.ipynb": b"{"}, sheet=sheet)
+    room.grade({"a_1_7_a.ipynb": forgetful(RIDGE, "ridge_loss")}, lesson=RIDGE)
+    stored = (room.root / "gradebook.db").read_bytes()
+    rows = room.marks()
+    reasons = ["unmarked", "excused", "missing", "ungraded"]
+    assert [[why for why in reasons if LESSON in row[why]] for row in rows.values()] == [
+        [why] for why in reasons
+    ]
+    assert [row[LESSON] + row["total"] for row in rows.values()][1:] == ["", "", ""]
+    page = (room.root / "reports" / "term.html").read_text("utf-8")
+    assert f"1 in {LESSON}, 1 in {RIDGE}" in page and "1 made it again" in page
+    assert (room.root / "gradebook.db").read_bytes() == stored
