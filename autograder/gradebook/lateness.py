@@ -45,22 +45,24 @@ class LatePolicy:
 
     def applied(self, row: Standing, stored: Stored) -> Standing:
         """The row with its days late and its penalty."""
-        handed_in, due = row.timing.handed_in, row.timing.due
+        handed_in, due, seconds, days = row.timing.handed_in, row.timing.due, 0.0, 0
         if handed_in and due:
-            row = replace(row, flagged_late=False)
-        seconds = handed_in.timestamp() - due.timestamp() if handed_in and due else 0
-        is_late = seconds > 60 * self._settings.grace_minutes
-        days = max(1, math.ceil((handed_in - due) / _DAY)) if handed_in and due and is_late else 0
+            row = replace(row, flagged_late=False) if row.flagged_late else row
+            seconds = handed_in.timestamp() - due.timestamp()
+            if seconds > 60 * self._settings.grace_minutes:
+                days = max(1, math.ceil((handed_in - due) / _DAY))
         penalty, reason = self._penalty(row, stored, days, seconds)
-        if reason:
-            row = replace(row, timing=replace(row.timing, reasons=(*row.timing.reasons, reason)))
-        if not (days or penalty):
+        if not (days or reason):
             return row
         penalty = round(max(0.0, min(penalty, row.score or 0.0)), 2)
-        if penalty and row.origin.flagged_on_time:
-            doubt = f"{row.origin.lms} does not call this late. If it is not, use `extend`."
-            row = replace(row, attention=[*row.attention, doubt])
-        return replace(row, days_late=days, late_penalty=penalty)
+        doubt = f"{row.origin.lms} does not call this late. If it is not, use `extend`."
+        return replace(
+            row,
+            days_late=days,
+            late_penalty=penalty,
+            timing=replace(row.timing, reasons=(*row.timing.reasons, *filter(None, [reason]))),
+            attention=row.attention + [doubt] * bool(penalty and row.origin.flagged_on_time),
+        )
 
     def _penalty(
         self, row: Standing, stored: Stored, days: int, seconds: float

@@ -1,7 +1,6 @@
 """Reads the gradebook into rows: automatic marks, manual marks and late penalties together."""
 
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -19,7 +18,7 @@ from autograder.gradebook.reading import (
     find_assignment,
     read_submissions,
 )
-from autograder.gradebook.records import Record
+from autograder.gradebook.records import Origin, Record
 from autograder.gradebook.roster import Student, excluded, read_roster
 from autograder.gradebook.rows import Item, Stage, Standing
 
@@ -98,18 +97,21 @@ class _Rules:
         if allowance.excused_by:
             status, attention = "excused", []
         timing = self._policy.timing(stored, allowance)
-        row = Standing(student.id, student.name, status, items, attention=attention)
-        row = replace(row, timing=timing, aliases=student.aliases)
-        if record:
-            row = replace(
-                row,
-                name=student.shown(record.origin.name),
-                lms_id=record.origin.lms_id,
-                report=record.report,
-                flagged_late=record.origin.flagged_late,
-                origin=record.origin,
-                history=record.history,
-            )
+        origin = record.origin if record else Origin()
+        row = Standing(
+            student.id,
+            student.shown(origin.name),
+            status,
+            items,
+            origin.lms_id,
+            record.report if record else None,
+            attention,
+            flagged_late=origin.flagged_late,
+            origin=origin,
+            timing=timing,
+            history=record.history if record else [],
+            aliases=student.aliases,
+        )
         return self._policy.applied(row, stored) if stored else row
 
     def _items(self, stored: Stored) -> list[Item]:

@@ -1,5 +1,6 @@
 """The term so far: each student's lessons side by side, and the page that shows them."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,13 +25,13 @@ class Progress:
         """The row that names the student."""
         return list(self.rows.values())[-1]
 
-    @property
+    @functools.cached_property
     def total(self) -> float | None:
         """Of the lessons that have a score."""
         scores = [row.score for row in self.rows.values() if row.score is not None]
         return round(sum(scores), 2) if scores else None
 
-    @property
+    @functools.cached_property
     def out_of(self) -> float:
         """Of every lesson but those that the student is excused from."""
         return sum(row.max_score for row in self.rows.values() if row.status != "excused")
@@ -103,7 +104,8 @@ def _mean(shares: Sequence[float]) -> float:
 
 def _mistakes(row: Standing) -> dict[str, str]:
     """The advice for each mistake, unless a marker has overruled it."""
-    results = [standing_result(row, item) for item in row.items if row.score is not None]
+    lost = [item for item in row.items if item.auto_score not in (None, item.max_score)]
+    results = [standing_result(row, item) for item in lost if row.score is not None]
     return {id_: advice for each in results if each for id_, advice in each.advice.items()}
 
 

@@ -73,6 +73,11 @@ def test_people(load):
     ]
 
 
+def test_a_total_under_a_brightspace_sheet_is_no_student(load):
+    sheet = load(BRIGHTSPACE.replace("End-of-Line", "End Of Line") + "Total,,,,17.5,,\n")
+    assert [person.student_id for person in sheet.people] == ["jdoe", "jn"]
+
+
 def test_a_shared_address_identifies_nobody(load):
     sheet = load(MOODLE.replace("jn@", "jdoe@"))
     assert [person.student_id for person in sheet.people] == ["11", "12"]

@@ -67,7 +67,7 @@ def test_extensions_come_before_the_work_and_the_longer_counts(room):
     [
         (MOODLE, ["Submitted", "late", "Extension granted until", "Draft (not submitted)", "Yes"],
          "Wednesday, 3 March 2027, {}:00 AM"),
-        (GERMAN, ["Zur Bewertung abgegeben", "später", "Verlängert bis", "Entwurf (nicht abgegeben)", "Ja"],
+        (GERMAN, ["Abgegeben", "später", "Verlängert bis", "Entwurf (nicht abgegeben)", "Ja"],
          "Mittwoch, 3. März 2027, {}:00"),
     ],
     ids=["English", "German"],

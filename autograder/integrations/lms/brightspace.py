@@ -31,9 +31,9 @@ class BrightspaceSheet(Sheet):
     def person(self, row: Row) -> Person | None:
         """Known by username, or else by the institution's own id."""
         number, username = (self.cell(row, name.casefold()).removeprefix("#") for name in _IDS)
-        name = ", ".join(filter(None, (self.cell(row, f"{p} name") for p in ("last", "first"))))
+        name = ", ".join(filter(None, (self.cell(row, f"{p}name") for p in ("last", "first"))))
         lms_id = username or number
-        is_student = lms_id and sum(map(bool, row.cells)) > 1
+        is_student = lms_id and (name or "#" in row.cells)  # not a total or a footer
         return Person(safe_id(lms_id), name, lms_id) if is_student else None
 
     def target(self, lesson: str, column: str | None) -> Target:

@@ -42,6 +42,8 @@ def _members(rows: list[Row], id_column: int, name_column: int, sheet: Sheet | N
             raise UserError(f"{id_}, of {name}, is not on the sheet. Correct the list of groups.")
         if group_of.setdefault(member, name) != name:
             raise UserError(f"{id_} is in both {group_of[member]} and {name}. Delete one row.")
+    if not group_of:
+        raise UserError("The list of groups puts nobody in a group. Export it again.")
     return _grouped(group_of.items())
 
 

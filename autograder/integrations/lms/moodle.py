@@ -115,7 +115,7 @@ class Status:
 
 def read_status(text: str, zone: tzinfo) -> Status:
     """In any language, a part with a date is an extension, and another with digits is lateness."""
-    state, *rest = re.split(r" -(?: |$)", text)
+    state, *rest = re.split(r" [-–—](?: |$)", text)
     dated = [part for part in rest if re.search(r"\d{4}|\d:\d\d|^Extension", part)]
     extension = re.sub(r"^\D*?: *", "", dated[0]) if dated else ""
     is_late = any(re.search(r"\d|\blate\b", part) for part in rest if part not in dated)

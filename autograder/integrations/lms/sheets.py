@@ -9,6 +9,7 @@ from pathlib import Path
 from autograder.errors import UserError
 from autograder.integrations.lms.brightspace import BrightspaceSheet
 from autograder.integrations.lms.canvas import CanvasSheet
+from autograder.integrations.lms.claims import plain_name
 from autograder.integrations.lms.columns import number
 from autograder.integrations.lms.moodle import MoodleSheet, translated_header
 from autograder.integrations.lms.roll import Person, Sheet, name_key
@@ -51,8 +52,9 @@ def _recognised(table: Table) -> Sheet | None:
             return CanvasSheet(table, header, rows[index:])
         if {"identifier", "grade"} <= {*header}:
             return MoodleSheet(table, header, rows[index:])
-        if "end-of-line indicator" in header and {"orgdefinedid", "username"} & {*header}:
-            return BrightspaceSheet(table, header, rows[index:])
+        plain = list(map(plain_name, header))
+        if "endoflineindicator" in plain and {"orgdefinedid", "username"} & {*plain}:
+            return BrightspaceSheet(table, plain, rows[index:])
     for index, row in enumerate(rows[1:]):
         if header := translated_header(rows[index], row):
             return MoodleSheet(table, header, rows[index:])
