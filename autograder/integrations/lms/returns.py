@@ -1,11 +1,11 @@
 """Feedback files, named as each LMS wants them back, and how to upload them and the grades."""
 
 import io
-import json
 import re
 import zipfile
 from dataclasses import dataclass
 
+from autograder.integrations.lms.as_notebook import as_notebook
 from autograder.integrations.lms.claims import plain_name
 from autograder.integrations.lms.roll import Sheet
 
@@ -94,20 +94,10 @@ def _moodle_folder(to: Recipient) -> str:
 def packed(name: str, lesson: str, page: str) -> bytes:
     """A page as the kind of file that its name promises."""
     if name.endswith(".ipynb"):
-        return _as_notebook(page)
+        return as_notebook(page)
     if not name.endswith(".zip"):
         return page.encode(errors="replace")
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr(zipfile.ZipInfo(f"{lesson}-feedback.html"), page.encode(errors="replace"))
     return buffer.getvalue()
-
-
-def _as_notebook(page: str) -> bytes:
-    """The page's body is a cell's output, which Jupyter shows without running anything."""
-    body = re.sub(r"\A.*?<body[^>]*>|</body>\s*</html>\s*\Z", "", page, flags=re.DOTALL)
-    output = {"output_type": "display_data", "metadata": {}, "data": {"text/html": body}}
-    cell = {"id": "feedback", "cell_type": "code", "execution_count": None, "outputs": [output]}
-    source = "# Your feedback is below. Running this cell would clear it."
-    cells = [cell | {"metadata": {"editable": False}, "source": source}]
-    return json.dumps({"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": cells}).encode()
