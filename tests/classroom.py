@@ -93,8 +93,12 @@ class Classroom:
 
 
 @pytest.fixture
-def room(tmp_path, monkeypatch):
+def own_process(monkeypatch):
     monkeypatch.setattr(batch, "Workers", OwnProcess)
+
+
+@pytest.fixture
+def room(tmp_path, own_process):
     return Classroom(make_course(tmp_path / "course").root)
 
 

@@ -36,7 +36,7 @@ class Gradebook:
     def __init__(self, database: Session, course: Course, lesson: str) -> None:
         self.database, self.course, self.outline = database, course, course.outline(lesson)
         self.assignment = register(database, course, self.outline)
-        self.notebooks = list(self.assignment.notebooks)
+        self.notebooks = [n for n in self.assignment.notebooks if n.name in self.outline.templates]
         self.cells = cell_ids(self.assignment, self.outline)
 
     def records(self, students: Sequence[str] | None = None) -> dict[str, Record]:

@@ -47,9 +47,13 @@ def merge(database: Session, course: Course, old: str, new: str, keep: str | Non
             f"Both ids have work in {', '.join(sorted(both))}. Say whose counts, with --keep {old} "
             f"or --keep {new}. The other's files and marks are kept too. Nothing was changed."
         )
+    loser, winner = (new, old) if keep == old else (old, new)
+    for lesson in sorted(both & _submissions(database, loser).keys()):
+        if winner not in Gradebook(database, course, lesson).records([winner]):
+            raise UserError(f"Run `autograder grade {lesson}` first, so that no mark is lost.")
     _join_students(database, old, new)
     for lesson in sorted(both):
-        _supersede(database, course, lesson, new if keep == old else old, keep or new)
+        _supersede(database, course, lesson, loser, winner)
     for lesson in lessons_of(database, course, old):
         submitted.move_student(course, old, new, lesson)
     for submission in _submissions(database, old).values():
@@ -106,11 +110,9 @@ def _move_allowances(database: Session, old: str, new: str, **where: str) -> Non
 
 def _supersede(database: Session, course: Course, lesson: str, loser: str, winner: str) -> None:
     dropped, kept = (_submissions(database, each).get(lesson) for each in (loser, winner))
-    if dropped:
+    if dropped and kept:
         book = Gradebook(database, course, lesson)
         records = book.records([loser, winner])
-        if not kept or winner not in records:
-            raise UserError(f"Run `autograder grade {lesson}` first, so that no mark is lost.")
         history = _carry_over(book, dropped, kept, records.get(loser), records[winner])
         record = replace(records[winner], history=[*records[winner].history, *history])
         put(database, RECORDS, {"submission_id": kept.id}, record=record.to_json())

@@ -31,8 +31,9 @@ def register(database: Session, course: Course, outline: Outline) -> Any:
         notebook.assignment = assignment
         database.add(notebook)
         _register_cells(database, notebook, template)
-    for notebook in known.values():
-        _remove_notebook(database, notebook)
+    for notebook in known.values():  # these have no points, or have left the lesson
+        for cell in notebook.grade_cells + notebook.task_cells:
+            _remove(database, cell)
     database.flush()
     database.expire_all()
     after = cell_points(assignment)
@@ -65,21 +66,13 @@ def _wanted_cells(template: Template) -> dict[tuple[Any, str], dict[str, Any]]:
         marks, kind = cell["metadata"].get("nbgrader", {}), {"cell_type": cell["cell_type"]}
         for flag, table in (("grade", api.GradeCell), ("task", api.TaskCell)):
             if marks.get(flag):
-                wanted[table, name] = kind | {"max_score": float(marks["points"])}
+                wanted[table, name] = kind | {"max_score": float(marks.get("points", 0))}
         if marks.get("solution"):
             wanted[api.SolutionCell, name] = {}
         if "checksum" in marks:
             stored = {"locked": marks["locked"], "checksum": marks["checksum"]}
             wanted[api.SourceCell, name] = kind | stored | {"source": template.sources[name]}
     return wanted
-
-
-def _remove_notebook(database: Session, notebook: Any) -> None:
-    cells = [*notebook.grade_cells, *notebook.solution_cells, *notebook.task_cells]
-    for cell in [*cells, *notebook.source_cells]:
-        _remove(database, cell)
-    database.query(api.SubmittedNotebook).filter_by(notebook_id=notebook.id).delete()
-    database.delete(notebook)
 
 
 def _remove(database: Session, cell: Any) -> None:

@@ -41,7 +41,12 @@ def _current_ids(book: Gradebook, download: Download, known: dict[str, Origin]) 
     }
     if download.kind == "Moodle" and not download.roll:
         # A Moodle student has one id with a sheet, and another without.
-        ids |= {origin.lms_id: each for each, origin in known.items() if origin.lms_id}
+        folders = {(origin.lms_id, origin.name): each for each, origin in known.items()}
+        folders |= {(o.lms_id, o.address.rpartition("_")[0]): each for each, o in known.items()}
+        named = [(each.lms_id, each.name) for each in download.submissions]
+        ids |= {
+            lms_id: folders[lms_id, name] for lms_id, name in named if (lms_id, name) in folders
+        }
     return ids | roster.current_ids(book.database)
 
 

@@ -89,7 +89,7 @@ def warnings_about(rows: list[Standing]) -> list[str]:
 
 def _remarks(row: Standing) -> list[str]:
     if row.status in ("missing", "excused"):
-        return []
+        return ["They are excused, so their work has no score."] if row.report else []
     if row.score is None:
         status = row.status.replace("_", " ")
         return [" ".join([f"The score is blank ({status}).", *row.attention[:1]])]

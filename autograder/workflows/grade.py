@@ -1,6 +1,5 @@
 """`autograder grade`: from a download to the gradebook, the feedback and the class report."""
 
-import contextlib
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -10,9 +9,9 @@ from pathlib import Path
 
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
-from autograder.gradebook import roster, submitted
+from autograder.gradebook import submitted
 from autograder.gradebook.book import Filing, Gradebook, open_gradebook
-from autograder.gradebook.database import connected, locked
+from autograder.gradebook.database import locked
 from autograder.gradebook.lateness import late_plugin
 from autograder.gradebook.lessons import doubts_about
 from autograder.gradebook.records import Origin
@@ -21,14 +20,13 @@ from autograder.gradebook.standings import standings
 from autograder.grading.batch import Job, Workers
 from autograder.grading.results import Graded
 from autograder.grading.submissions import Upload, lesson_of
-from autograder.integrations.lms.archive import SizeLimits
-from autograder.integrations.lms.downloads import Download, Reader, Submission
+from autograder.integrations.lms.downloads import Download, Submission
 from autograder.integrations.lms.groups import Groups
-from autograder.integrations.lms.layouts import Names
 from autograder.integrations.lms.sheets import Sheet
 from autograder.integrations.uploads import upload_of
 from autograder.reports.publishing import write_pages
 from autograder.workflows.enrolling import enrolled, origin_of
+from autograder.workflows.opening import opened
 
 _PER_TRANSACTION = 50
 _SAMPLE = 9
@@ -61,9 +59,7 @@ def grade_class(
     groups: Groups | None = None,
 ) -> Summary:
     """Grade a zip, a folder or a notebook; by default, what the course already holds."""
-    if source and course.root.is_relative_to(source.resolve()):
-        raise UserError(f"{source} holds the course itself. Give a download, or a folder of work.")
-    with locked(course), _opened(course, lesson, source, sheet, groups) as download:
+    with locked(course), opened(course, lesson, source, sheet, groups) as download:
         return grade_download(course, lesson, download, workers, due, on_progress)
 
 
@@ -98,29 +94,6 @@ def grade_download(
         *(download.kind, download.source, len(students), rows),
         *(sorted(changes), download.unplaced, warnings, report),
     )
-
-
-@contextlib.contextmanager
-def _opened(
-    course: Course, lesson: str, source: Path | None, sheet: Sheet | None, groups: Groups | None
-) -> Iterator[Download]:
-    settings, folders = course.settings, course.folders
-    with connected(course, only_reading=True) as database:
-        merged = roster.current_ids(database)
-    names = Names(lesson, list(course.outline(lesson).templates), course.lessons())
-    limits = SizeLimits(settings.file_bytes, settings.archive_bytes)
-    reader = Reader(names, settings.zone, limits, sheet, groups, merged)
-    if source and source.resolve() != folders.top("submitted").resolve():
-        with reader.open(source) as download:
-            yield download
-        return
-    if groups:
-        raise UserError("--groups needs a download. Work that is graded again keeps its groups.")
-    for old in merged.keys() & folders.students("submitted", lesson):
-        submitted.gather(course, old, merged[old], lesson)
-    students = folders.students("submitted", lesson)
-    found = {student: folders.of("submitted", lesson, student) for student in students}
-    yield reader.in_place(found, folders.top("submitted").name)
 
 
 def _require_work_for(course: Course, lesson: str, download: Download) -> None:

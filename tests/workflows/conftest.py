@@ -1,1 +1,1 @@
-from classroom import canvas, room  # noqa: F401
+from classroom import canvas, own_process, room  # noqa: F401

@@ -113,3 +113,27 @@ def test_the_term_tells_blanks_apart_and_names_mistakes_that_persist(room):
     page = (room.root / "reports" / "term.html").read_text("utf-8")
     assert f"1 in {LESSON}, 1 in {RIDGE}" in page and "1 made it again" in page
     assert (room.root / "gradebook.db").read_bytes() == stored
+
+
+def test_work_that_is_loose_in_submitted_is_graded_at_first_and_listed_later(room):
+    room.write("submitted/ann.ipynb", WHOLE)
+    room("grade", LESSON)
+    room.write(f"submitted/bob/{FILE}", WHOLE)
+    assert f"bob/{FILE}: not in" in room("grade", LESSON) and room.column() == {"ann": "10.0"}
+
+
+def test_a_moodle_groups_id_is_never_taken_for_a_participants(room):
+    sheet = "Identifier,Full name,Email address,Grade\nParticipant 7,Al Roe,al@x.org,\n"
+    room.grade({"Al Roe_7_assignsubmission_file/a.ipynb": WHOLE}, sheet=sheet)
+    room.grade({"Team B_7_assignsubmission_file/a.ipynb": PART})
+    assert room.column()["al@x.org"] == "10.0"
+
+
+def test_a_brightspace_student_is_one_student_with_or_without_a_sheet(room):
+    sheet = "Username,Last Name,First Name,End-of-Line Indicator\n#jd,Doe,Jane,#\n"
+    name = "31-9 - Jane Doe - Oct 10, 2025 1022 AM/a.ipynb"
+    room.grade({name: PART})
+    mark_by_hand(room.root, "31", "q_ones", 2)
+    room.grade({name: PART}, sheet=sheet)
+    room.grade({name: WHOLE})
+    assert room.column() == {"jd": "12.0"}

@@ -107,6 +107,7 @@ def test_canvas(new_course):
     assert "returns-predictions" in report
 
 
+@pytest.mark.usefixtures("own_process")
 def test_moodle_with_a_sheet_passed_late(new_course):
     root = new_course.root
     sheet = (
@@ -124,6 +125,7 @@ def test_moodle_with_a_sheet_passed_late(new_course):
     assert filled(root, "sheet.csv") == sheet.format(6)
 
 
+@pytest.mark.usefixtures("own_process")
 def test_blackboard_with_late_work_and_an_extension(new_course):
     root = new_course.root
     configure(root, timezone="America/New_York", late_penalty_per_day=0.1)
@@ -166,18 +168,20 @@ def test_the_exchange(new_course, tmp_path):
     validated = nbgrader("validate", FILE, cwd=home / LESSON).stdout
     assert "FAILED ON 1 CELL" in validated and "These are the fitted values" in validated
     nbgrader("submit", LESSON, cwd=home)
-    nbgrader("collect", LESSON, cwd=root)
+    nbgrader("collect", LESSON, "--update", cwd=root)
     grade(root)
     ((student, row),) = exported(root).items()
     assert row["score"] == "8.0"
     mark_by_hand(root, student, "q_ones", 2, "Well put")
     nbgrader("generate_feedback", LESSON, "--force", cwd=root)
+    exported(root)
     nbgrader("release_feedback", LESSON, cwd=root)
     nbgrader("fetch_feedback", LESSON, cwd=home)
     (page,) = (home / LESSON).glob("feedback/*/*.html")
     assert all(s in page.read_text("utf-8") for s in ("10 of 18", "Well put", "fitted values"))
 
 
+@pytest.mark.usefixtures("own_process")
 def test_regrading_and_resubmitting_keep_manual_work(new_course):
     root, inbox = new_course.root, new_course.root / "inbox"
     partly_right().stub("q_unique").write(inbox / "ann.ipynb")
@@ -212,6 +216,7 @@ def test_regrading_and_resubmitting_keep_manual_work(new_course):
     assert exported(root)["ann"] == row
 
 
+@pytest.mark.usefixtures("own_process")
 def test_editing_the_lesson_after_release_keeps_manual_marks(new_course):
     root, inbox = new_course.root, new_course.root / "inbox"
     Notebook().write(inbox / "ann.ipynb")
@@ -229,6 +234,7 @@ def test_editing_the_lesson_after_release_keeps_manual_marks(new_course):
     assert exported(root)["ann"]["q_ones"] == "2.0"
 
 
+@pytest.mark.usefixtures("own_process")
 def test_the_same_file_keeps_its_time(new_course):
     root = new_course.root
     configure(root, late_penalty_per_day=0.1)
@@ -248,6 +254,7 @@ def test_nbgrader_finds_the_same_file(new_course):
     assert exported(root)["ann"]["score"] == "10.0"
 
 
+@pytest.mark.usefixtures("own_process")
 def test_slips_of_the_hand_change_nothing(new_course):
     root = new_course.root
     (root / "sheet.csv").write_text("Student,ID,SIS Login ID,Section,HW (9)\nAl,11,al,A,\n")
@@ -289,6 +296,7 @@ class Tags(html.parser.HTMLParser):
         self.found += [tag, *(value or "" for name, value in attributes if name in ("src", "href"))]
 
 
+@pytest.mark.usefixtures("own_process")
 def test_students_text_stays_text(new_course):
     root, tag = new_course.root, "<marquee>x</marquee>"
     (root / "sheet.csv").write_text(f"Student,ID,Section,Least squares (9)\n=1+{tag},11,A,\n")

@@ -123,7 +123,7 @@ def _is_a_class_of_one(code: list[Entry], names: Names, sheet: Sheet | None) -> 
 def _plain(entry: Entry, names: Names, depth: int) -> Claim | str:
     if len(entry.folders) > depth:
         return Claim(entry.folders[depth], entry.file)
-    if names.is_notebook(entry):
+    if names.is_notebook(entry) and entry.file.name != f"{names.lesson}.ipynb":
         return "nothing says whose it is: name it, or a folder around it, after the student's id"
     if len(entry.folders) == depth and (match := LOOSE_WORK.fullmatch(entry.file.name)):
         return Claim(match[1], entry.file)
