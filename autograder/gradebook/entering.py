@@ -6,7 +6,7 @@ from typing import Any
 
 from autograder.gradebook.database import naive_utc
 from autograder.gradebook.records import Origin, Record
-from autograder.grading.results import Graded
+from autograder.grading.results import Graded, Report
 from autograder.notebooks.outline import Outline
 
 
@@ -35,7 +35,7 @@ class Entering:
     def enter(self, submission: Any, rows: dict[str, tuple[Any, Any]]) -> Record:
         """`rows` has each part's grade and comment."""
         graded, old, origin = self.filing.graded, self.old, self.filing.origin
-        before = {name: grade.auto_score for name, (grade, _) in rows.items()}
+        before = self._earlier_scores(rows)
         attention = [*graded.attention, *self._doubts_about_nbgraders(submission, rows)]
         for name, (grade, comment) in rows.items():
             self._enter_part(name, grade, comment)
@@ -86,8 +86,8 @@ class Entering:
         if self._has_new_answer(name):
             self.changed_answers.append(name)
             self._withdraw(name, grade, comment)
-        if self.old and name in self.old.withdrawn and grade.manual_score is None:
-            self._withdrawn += [name] * (name not in self._withdrawn)
+        elif self.old and name in self.old.withdrawn and grade.manual_score is None:
+            self._withdrawn.append(name)
         unmarked = grade.auto_score is None or name in self._withdrawn
         grade.needs_manual_grade = unmarked and grade.manual_score is None
 
@@ -99,11 +99,11 @@ class Entering:
 
     def _withdraw(self, name: str, grade: Any, comment: Any) -> None:
         """What a marker gave an earlier answer goes into the record's history."""
-        if not (given := manual_work(grade, comment)):
-            return
-        self._history.append(f"An earlier answer to {name} was given {given}.")
-        self.changes.append(f"{name} has a new answer, so it has lost {given}")
-        if grade.manual_score is not None or grade.extra_credit:
+        if given := manual_work(grade, comment):
+            self._history.append(f"An earlier answer to {name} was given {given}.")
+            self.changes.append(f"{name} has a new answer, so it has lost {given}")
+        was_waiting = self.old and name in self.old.withdrawn
+        if grade.manual_score is not None or grade.extra_credit or was_waiting:
             self._withdrawn.append(name)
         grade.manual_score = grade.extra_credit = comment.manual_comment = None
 
@@ -123,22 +123,20 @@ class Entering:
         is_newer = time and submission.timestamp and naive_utc(time) > submission.timestamp
         return [doubt] if is_newer and marked else []
 
-    def _new_score(self, before: dict[str, float | None]) -> str:
-        new, automatic = self.filing.graded.report, self.outline.automatic
+    def _earlier_scores(self, rows: dict[str, tuple[Any, Any]]) -> dict[str, float]:
+        """The automatic marks that we gave last time, or else those that nbgrader gave."""
         if self.old:
-            before = {result.name: result.score for result in self.old.report.exercises}
-            was = self.old.report.score
-            said = self.old.report.status if was is None else f"{was:g}"
-        else:
-            before = {
-                n: score for n, score in before.items() if n in automatic and score is not None
-            }
-            said = f"{sum(filter(None, before.values())):g}"
-        moved = [result.name for result in new.exercises if before.get(result.name) != result.score]
-        now = new.status if new.score is None else f"{new.score:g}"
-        if not (self.old or before) or (said == now and not moved):
+            return {result.name: result.score for result in self.old.report.exercises}
+        scores = {name: rows[name][0].auto_score for name in self.outline.automatic}
+        return {name: score for name, score in scores.items() if score is not None}
+
+    def _new_score(self, before: dict[str, float]) -> str:
+        new = self.filing.graded.report
+        was = _outcome(self.old.report) if self.old else f"{sum(before.values()):g}"
+        moved = [each.name for each in new.exercises if before.get(each.name) != each.score]
+        if not (self.old or before) or (was == _outcome(new) and not moved):
             return ""
-        return f"{said} -> {now}" + (f" ({', '.join(moved)})" if before and moved else "")
+        return f"{was} -> {_outcome(new)}" + f" ({', '.join(moved)})" * bool(before and moved)
 
     def _new_points(self, points: dict[str, float]) -> str:
         was = self.old.points if self.old else {}
@@ -152,6 +150,10 @@ class Entering:
             return []
         known = self.old.points or self.outline.parts
         return [name for name in self.outline.parts if name not in known or name in self.old.added]
+
+
+def _outcome(report: Report) -> str:
+    return report.status if report.score is None else f"{report.score:g}"
 
 
 def manual_work(grade: Any, comment: Any) -> str:

@@ -24,6 +24,18 @@ def register(database: Session, course: Course, outline: Outline) -> Any:
     # nbgrader's generate_assignment changes the cells' points too, so we keep our own copy.
     kept = [row.points for row in rows_of(database, LESSONS, lesson=outline.name) if row.points]
     before = kept[0] if kept else cell_points(assignment)
+    _register_notebooks(database, assignment, outline)
+    database.flush()
+    database.expire_all()
+    after = cell_points(assignment)
+    if [after] != kept:
+        _follow_points(database, before, after)
+        put(database, LESSONS, {"lesson": outline.name}, points=after)
+    database.commit()
+    return assignment
+
+
+def _register_notebooks(database: Session, assignment: Any, outline: Outline) -> None:
     known = {notebook.name: notebook for notebook in assignment.notebooks}
     for name, template in outline.templates.items():
         kernel = json.dumps(template.notebook["metadata"].get("kernelspec", {}))
@@ -34,14 +46,6 @@ def register(database: Session, course: Course, outline: Outline) -> Any:
     for notebook in known.values():  # these have no points, or have left the lesson
         for cell in notebook.grade_cells + notebook.task_cells:
             _remove(database, cell)
-    database.flush()
-    database.expire_all()
-    after = cell_points(assignment)
-    if [after] != kept:
-        _follow_points(database, before, after)
-        put(database, LESSONS, {"lesson": outline.name}, points=after)
-    database.commit()
-    return assignment
 
 
 def _register_cells(database: Session, notebook: Any, template: Template) -> None:

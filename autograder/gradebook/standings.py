@@ -1,7 +1,8 @@
 """Reads the gradebook into rows: automatic marks, manual marks and late penalties together."""
 
 from collections import defaultdict
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
 from sqlalchemy.orm import Session
 
@@ -25,6 +26,8 @@ from autograder.gradebook.rows import Item, Stage, Standing
 NOT_GRADED = "Handed in, but not graded yet."
 NEW_WORK = "New work has come in since this was graded. Grade it again."
 NEW_POINTS = "The lesson's points have changed. Grade it again."
+
+_Given = TypeVar("_Given")
 
 
 def standings(course: Course, lesson: str, only: str | None = None) -> list[Standing]:
@@ -59,22 +62,27 @@ def _read(database: Session, assignment: Any, only: str | None) -> dict[str, Sto
 
 def _share(members: dict[str, Stored]) -> None:
     """A mark or comment on a group's work is for every member who has none of their own."""
-    given: defaultdict[str, dict[Scores, str]] = defaultdict(dict)
-    said: defaultdict[str, set[str]] = defaultdict(set)
-    for student, member in members.items():
-        for cell, scores in member.scores.items():
-            if scores.manual is not None:
-                given[cell][scores._replace(auto=None)] = student
-        for cell, text in member.comments.items():
-            said[cell].add(text)
-    agreed = {cell: found.popitem() for cell, found in given.items() if len(found) == 1}
-    comments = {cell: texts.pop() for cell, texts in said.items() if len(texts) == 1}
+    marks = _agreed(
+        (cell, scores._replace(auto=None), student)
+        for student, member in members.items()
+        for cell, scores in member.scores.items()
+        if scores.manual is not None
+    )
+    said = _agreed((*each, "") for member in members.values() for each in member.comments.items())
     for member in members.values():
-        member.comments = comments | member.comments
-        for cell, (scores, student) in agreed.items():
+        member.comments = {cell: text for cell, (text, _) in said.items()} | member.comments
+        for cell, (scores, student) in marks.items():
             if (own := member.scores.get(cell, Scores())).manual is None:
                 extra = own.extra or scores.extra
                 member.scores[cell] = Scores(own.auto, scores.manual, extra, student)
+
+
+def _agreed(given: Iterable[tuple[str, _Given, str]]) -> dict[str, tuple[_Given, str]]:
+    """What each cell was given and to whom, unless members were given different things."""
+    found: defaultdict[str, dict[_Given, str]] = defaultdict(dict)
+    for cell, what, student in given:
+        found[cell][what] = student
+    return {cell: each.popitem() for cell, each in found.items() if len(each) == 1}
 
 
 class _Rules:

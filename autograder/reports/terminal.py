@@ -92,16 +92,16 @@ def show_class(rows: Sequence[Standing]) -> None:
         f"{row.label}: {result.name}" for row, result in results if result.status == "timed_out"
     )
     show_list("Timed out", slow, in_full=True)
-    _show_lateness(rows)
-    for title, status in (("Excused", "excused"), ("Nothing handed in", "missing")):
-        show_list(title, (row.label for row in rows if row.status == status))
+    _show_late_and_absent(rows)
 
 
-def _show_lateness(rows: Sequence[Standing]) -> None:
+def _show_late_and_absent(rows: Sequence[Standing]) -> None:
     late = [row for row in rows if row.late_penalty]
     show_list("Penalised for lateness", (f"{row.label}: -{row.late_penalty:g}" for row in late))
     flagged = [row for row in rows if row.flagged_late]
     show_list("Flagged late by the LMS, with nothing deducted", (row.label for row in flagged))
+    for title, status in (("Excused", "excused"), ("Nothing handed in", "missing")):
+        show_list(title, (row.label for row in rows if row.status == status))
 
 
 def show_marks(rows: Sequence[Standing]) -> None:

@@ -22,6 +22,10 @@ _THEIR_PENALTY = (
     "Canvas has its own late policy, so marks go without our penalty. Canvas does not know of "
     "extensions that were granted with `autograder extend`."
 )
+_UNEQUAL = (
+    "Not sent: their group's members are due different marks. In Canvas, tick "
+    "'Assign grades to each student individually'."
+)
 
 
 @dataclass(frozen=True)
@@ -61,15 +65,13 @@ def plan(course: Course, lesson: str, canvas: CanvasAssignment) -> Plan:
     found = Plan(
         details["name"], bool(details.get("post_manually")), [], doubts_about(course, lesson)
     )
-    is_deducted = any(each.get("points_deducted") for each in entries.values())
-    if any(row.late_penalty for row in rows) and (is_deducted or canvas.deducts_for_lateness()):
+    if any(row.late_penalty for row in rows) and _deducts_too(canvas, entries):
         rows = [replace(row, late_penalty=0, days_late=0) for row in rows]
         found.warnings.append(_THEIR_PENALTY)
     wanted, remarks = _wanted(course, lesson, rows, entries, details.get("points_possible"))
     if not details.get("grade_group_students_individually"):
         wanted = _as_groups(wanted, list(entries.values()), remarks)
-    needed = (_what_is_new(lesson, change) for change in wanted)
-    found.changes = [each for each in needed if each.grade is not None or each.page or each.excuses]
+    found.changes = list(filter(None, (_what_is_new(lesson, change) for change in wanted)))
     found.changes.sort(key=lambda change: change.excuses)  # a group's grade would clear an excusal
     found.warnings += about_students(remarks)
     return found
@@ -91,6 +93,11 @@ def push(
             fields["comment"] = {"text_comment": _comment(lesson, change.page), "file_ids": [file]}
         canvas.update(user, **fields)
         on_progress(done, len(changes))
+
+
+def _deducts_too(canvas: CanvasAssignment, entries: dict[str, Json]) -> bool:
+    has_deducted = any(each.get("points_deducted") for each in entries.values())
+    return has_deducted or canvas.deducts_for_lateness()
 
 
 def _wanted(
@@ -137,31 +144,37 @@ def _as_groups(
     for entry in entries:
         if group := (entry.get("group") or {}).get("id"):
             groups[group].append(entry)
-    reason = (
-        "Not sent: their group's members are due different marks. In Canvas, tick "
-        "'Assign grades to each student individually'."
-    )
     for members in groups.values():
-        changes = [by_user.get(each["user_id"]) for each in members]
-        excused = [c for c in changes if c and c.row.status == "excused"]
-        grades = {c and c.grade for c in changes if c not in excused}
-        graded = [c for c in changes if c and c not in excused]
-        if len(grades) > 1:
-            remarks += [(by_user.pop(c.entry["user_id"]).row, reason) for c in graded]
-        elif any(c.grade != _entered(c.entry) for c in graded):
-            by_user |= {c.entry["user_id"]: replace(c, excuses=True) for c in excused}
+        changes = [by_user.pop(each["user_id"], None) for each in members]
+        by_user |= {each.entry["user_id"]: each for each in _for_group(changes, remarks)}
     return list(by_user.values())
 
 
-def _what_is_new(lesson: str, change: Change) -> Change:
+def _for_group(changes: list[Change | None], remarks: list[tuple[Standing, str]]) -> list[Change]:
+    """None stands for a member who is to be sent nothing."""
+    excused = [each for each in changes if each and each.row.status == "excused"]
+    graded = [each for each in filter(None, changes) if each not in excused]
+    if None in changes or len({each.grade for each in graded}) > 1:
+        remarks.extend((each.row, _UNEQUAL) for each in graded)
+        return excused
+    return graded + _excused_again(excused, graded)
+
+
+def _excused_again(excused: list[Change], graded: list[Change]) -> list[Change]:
+    is_cleared = any(each.grade != _entered(each.entry) for each in graded)
+    return [replace(each, excuses=each.excuses or is_cleared) for each in excused]
+
+
+def _what_is_new(lesson: str, change: Change) -> Change | None:
     """Canvas itself is the record of what has been sent, so a push can always be repeated."""
     said = [each.get("comment", "") for each in change.entry.get("submission_comments") or ()]
     ours = [text for text in said if text.startswith(_comment(lesson, "").partition("(")[0])]
-    return replace(
+    new = replace(
         change,
         grade=None if change.grade == _entered(change.entry) else change.grade,
         page="" if ours[-1:] == [_comment(lesson, change.page)] else change.page,
     )
+    return new if new.grade is not None or new.page or new.excuses else None
 
 
 def _comment(lesson: str, page: str) -> str:

@@ -17,11 +17,7 @@ def enrolled(
     database, lesson, ignored = book.database, book.outline.name, roster.excluded(book.course)
     roster.enrol(database, ((each, origin.name) for each, origin in known.items()), False)
     ids = {} if download.is_in_place else _current_ids(book, download, known)
-    students: dict[str, Submission] = {}
-    for each in download.submissions:
-        student = ids.get(each.student_id, each.student_id)
-        if not ignored & {student, each.student_id}:
-            students[student] = _joined(students[student], each) if student in students else each
+    students = _by_student(download.submissions, ids, ignored)
     names = {ids.get(student, student): name for student, name in download.roll.items()}
     roster.enrol(database, (each for each in names.items() if each[0] not in ignored), True)
     roster.enrol(database, ((student, each.name) for student, each in students.items()), False)
@@ -31,6 +27,17 @@ def enrolled(
             known[student] = known.pop(earlier)
     _follow_aliases(book, students)
     follow_lms(database, lesson, download.kind, download.due_dates, download.excusals)
+    return students
+
+
+def _by_student(
+    submissions: list[Submission], ids: dict[str, str], ignored: set[str]
+) -> dict[str, Submission]:
+    students: dict[str, Submission] = {}
+    for each in submissions:
+        student = ids.get(each.student_id, each.student_id)
+        if not ignored & {student, each.student_id}:
+            students[student] = _joined(students[student], each) if student in students else each
     return students
 
 

@@ -16,6 +16,9 @@ from autograder.reports.feedback import feedback_page
 from autograder.reports.terminal import about_students
 from autograder.workflows.export import Sent, published, require_writable
 
+Named = dict[str, Standing]  # by the path in the zip
+Remarks = list[tuple[Standing, str]]
+
 
 def zip_feedback(course: Course, lesson: str, output: Path) -> Sent:
     """Write the zip, and say who is not in it."""
@@ -24,19 +27,10 @@ def zip_feedback(course: Course, lesson: str, output: Path) -> Sent:
         raise UserError(f"{output} is not an earlier zip of feedback. Choose another name.")
     with locked(course):
         rows, warnings = published(course, lesson)
-    ready = [row for row in rows if row.report and row.status not in ("ungraded", "excused")]
-    if not ready:
-        raise UserError(f"There is no feedback on {lesson} as it is. Run `autograder grade` first.")
-    kinds = Counter(row.origin.lms for row in ready if row.origin.lms)
-    lms = max(kinds, key=kinds.__getitem__, default="")
-    named, left_out = _named(ready, lesson, lms)
-    if not named:  # as for a Canvas quiz
-        lms, (named, left_out) = "", _named(ready, lesson, "")
+    lms, named, left_out = _addressed(rows, lesson)
     ticks = ticked(course, lesson, rows)
     pages = {name: feedback_page(course, lesson, row, ticks) for name, row in named.items()}
     files.write_zip(output, {name: returns.packed(name, lesson, pages[name]) for name in pages})
-    foreign = [row for row in rows if row.score is not None and not row.report]
-    left_out += [(row, "Only nbgrader has graded this: run `autograder grade`.") for row in foreign]
     headline = f"Wrote {output}{f' for {lms}' if lms else ''}. Feedback files: {len(pages)}"
     steps = returns.FEEDBACK_STEPS.get(lms, returns.BY_HAND_STEPS)
     return Sent(headline, warnings + about_students(left_out), steps)
@@ -50,12 +44,30 @@ def _is_earlier_feedback(path: Path) -> bool:
         return all(Path(name).stem.endswith("feedback") for name in archive.namelist())
 
 
-def _named(
-    rows: list[Standing], lesson: str, lms: str
-) -> tuple[dict[str, Standing], list[tuple[Standing, str]]]:
+def _addressed(rows: list[Standing], lesson: str) -> tuple[str, Named, Remarks]:
+    """The LMS that most of the work came from, and what can go back through it."""
+    ready = [row for row in rows if row.report and row.status not in ("ungraded", "excused")]
+    if not ready:
+        raise UserError(f"There is no feedback on {lesson} as it is. Run `autograder grade` first.")
+    kinds = Counter(filter(None, (row.origin.lms for row in ready)))
+    lms = max(kinds, key=kinds.__getitem__, default="")
+    named, left_out = _named(ready, lesson, lms) if lms in returns.FEEDBACK_STEPS else ({}, [])
+    if not named:  # as for Blackboard, a folder or a Canvas quiz
+        return "", _plainly_named(ready, lesson), _only_nbgraders(rows)
+    return lms, named, left_out + _only_nbgraders(rows)
+
+
+def _plainly_named(rows: list[Standing], lesson: str) -> Named:
+    return {f"{row.student_id}-{lesson}-feedback.html": row for row in rows}
+
+
+def _only_nbgraders(rows: list[Standing]) -> Remarks:
+    reason = "Only nbgrader has graded this, so there is no page. Run `autograder grade`."
+    return [(row, reason) for row in rows if row.score is not None and not row.report]
+
+
+def _named(rows: list[Standing], lesson: str, lms: str) -> tuple[Named, Remarks]:
     """Whose feedback goes under each name, and why any is left out."""
-    if lms not in returns.FEEDBACK_STEPS:
-        return {f"{row.student_id}-{lesson}-feedback.html": row for row in rows}, []
     sharing: defaultdict[str | None, list[Standing]] = defaultdict(list)
     for row in rows:
         to = returns.Recipient(row.origin.name, row.lms_id, row.origin.address, row.origin.group)

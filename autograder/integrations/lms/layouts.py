@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
 
@@ -32,24 +32,34 @@ def place(
     entries: list[Entry], names: Names, sheet: Sheet | None, zone: tzinfo
 ) -> tuple[str, Placements]:
     """The kind of download, and whose each entry is."""
+    lms: list[tuple[str, Callable[[list[Entry]], Placements]]] = [
+        ("Moodle", lambda some: list(map(moodle.place, some))),
+        ("Brightspace", lambda some: [brightspace.place(entry, zone) for entry in some]),
+        ("Blackboard", lambda some: blackboard.place(some, names.lesson, zone)),
+    ]
     # Only notebooks have a say, so that a folder full of plot_1_2_a.png is not taken for Canvas.
-    voters = [entry for entry in entries if may_hold_code(entry)] or entries
+    voters = list(filter(may_hold_code, entries)) or entries
+    for kind, placed in lms:
+        if _are_most(sum(isinstance(each, Claim) for each in placed(voters)), voters):
+            return kind, placed(entries)
+    if _is_canvas(voters) and _nbgrader_depth(entries, names) is None:
+        return "Canvas", canvas.place(entries, sheet, len(names.notebooks) > 1)
+    return _in_folders(entries, names, sheet)
 
-    def fit(count: int) -> bool:
-        return count > 0 and 2 * count >= len(voters)
 
-    if fit(sum(isinstance(moodle.place(entry), Claim) for entry in voters)):
-        return "Moodle", [moodle.place(entry) for entry in entries]
-    if fit(sum(isinstance(brightspace.place(entry, zone), Claim) for entry in voters)):
-        return "Brightspace", [brightspace.place(entry, zone) for entry in entries]
-    if fit(sum(bool(blackboard.FILE_NAME.fullmatch(entry.file.name)) for entry in voters)):
-        return "Blackboard", blackboard.place(entries, names.lesson, zone)
-    if (depth := _nbgrader_depth(entries, names)) is not None:
-        return "nbgrader", [_nbgrader(entry, names.lesson, depth) for entry in entries]
+def _are_most(count: int, voters: list[Entry]) -> bool:
+    return count > 0 and 2 * count >= len(voters)
+
+
+def _is_canvas(voters: list[Entry]) -> bool:
     ids = [(e.folders, found[0].owner) for e in voters if (found := canvas.readings(e.file, {}))]
     # One "id" in many folders is a file name that the whole class used.
-    if fit(len(ids)) and len({id_ for _, id_ in ids}) >= len({at for at, _ in ids}):
-        return "Canvas", canvas.place(entries, sheet, len(names.notebooks) > 1)
+    return _are_most(len(ids), voters) and len({id_ for _, id_ in ids}) >= len(dict(ids))
+
+
+def _in_folders(entries: list[Entry], names: Names, sheet: Sheet | None) -> tuple[str, Placements]:
+    if (depth := _nbgrader_depth(entries, names)) is not None:
+        return "nbgrader", [_nbgrader(entry, names.lesson, depth) for entry in entries]
     depth = _wrapper_depth(entries, names, sheet)
     return "folder", [_plain(entry, names, depth) for entry in entries]
 

@@ -83,14 +83,18 @@ def translated_header(header: Row, row: Row) -> list[str]:
     names = {at: "email address" for at in range(top) if "@" in row.get(at)}
     if names or top > 3:  # under blind marking the second column is the status
         names[1] = "full name"
-    titles = {at: header.get(at).casefold() for at in range(1, top - 1) if at not in names}
-    groups = [at for at, title in titles.items() if _GROUP.fullmatch(title)]
-    statuses = [at for at, title in titles.items() if _STATUS.fullmatch(title)]
-    statuses = statuses or [at for at in titles if at not in groups][-1:]
-    names |= dict.fromkeys(groups, "group") | dict.fromkeys(statuses, "status")
+    names |= _status_and_group(header, [at for at in range(1, top - 1) if at not in names])
     names |= {0: "identifier", top - 1: "grade", top: "maximum grade"}
     names |= {flag: "grade can be changed", flag + 1: _SUBMITTED}
     return [names.get(at, "") for at in range(flag + 2)]
+
+
+def _status_and_group(header: Row, unknown: list[int]) -> dict[int, str]:
+    """In a language that is not listed, the status is the last column before the grade."""
+    groups = [at for at in unknown if _GROUP.fullmatch(header.get(at).casefold())]
+    statuses = [at for at in unknown if _STATUS.fullmatch(header.get(at).casefold())]
+    statuses = statuses or [at for at in unknown if at not in groups][-1:]
+    return dict.fromkeys(groups, "group") | dict.fromkeys(statuses, "status")
 
 
 def _maximum_and_flag(row: Row) -> tuple[int, int] | None:

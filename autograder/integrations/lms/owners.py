@@ -24,8 +24,9 @@ def by_owner(
             work[claim.owner].append(claim)
         else:
             owner = _on_sheet(claim, kind, sheet, namesakes[name_key(claim.name)] == 1)
-            is_known = isinstance(owner, str) and kind != "nbgrader" and safe_id(owner) in merged
-            work[(is_known and sheet.find(merged[safe_id(str(owner))])) or owner].append(claim)
+            if isinstance(owner, str) and kind != "nbgrader" and safe_id(owner) in merged:
+                owner = sheet.find(merged[safe_id(owner)]) or owner
+            work[owner].append(claim)
     spread(work, groups, each_has_a_copy=kind == "Moodle")
     return work
 
@@ -48,19 +49,23 @@ def _on_sheet(claim: Claim, kind: str, sheet: Sheet, is_named_alone: bool) -> Ow
 
 def doubts(work: Mapping[Owner, list[Claim]], kind: str, is_zip: bool) -> list[str]:
     """What suggests that a download has been misread as a whole."""
+    if kind == "Canvas":
+        return _doubt_about_groups(work)
     strangers = sorted(owner for owner in work if isinstance(owner, str))
-    odd = [owner for owner in strangers if safe_id(owner) != owner]
-    if kind == "folder" and (odd or (is_zip and strangers)):
-        return [
-            "This is not laid out like the download of any LMS that the kit knows. Each folder or "
-            f"loose file is taken for one student, such as '{(odd or strangers)[0]}', and nothing "
-            "is late. Check the ids with `autograder students list`."
-        ]
-    misnamed = [
-        claims[0].name
-        for owner, claims in work.items()
-        if kind == "Canvas" and isinstance(owner, Person) and not claims[0].group
-        if not canvas.is_named(claims[0], owner)
+    odd = [owner for owner in strangers if safe_id(owner) != owner] or strangers * is_zip
+    if kind != "folder" or not odd:
+        return []
+    return [
+        "This is not laid out like the download of any LMS that the kit knows. Each folder or "
+        f"loose file is taken for one student, such as '{odd[0]}', and nothing is late. Check the "
+        "ids with `autograder students list`."
     ]
-    advice = "If it is a group's, pass --groups, or its other members get no mark."
-    return [f"'{misnamed[0]}' is not the name on the sheet. {advice}"] if misnamed else []
+
+
+def _doubt_about_groups(work: Mapping[Owner, list[Claim]]) -> list[str]:
+    """Canvas puts a group's name, with one member's id, on a group's file."""
+    for owner, (claim, *_) in work.items():
+        if isinstance(owner, Person) and not (claim.group or canvas.is_named(claim, owner)):
+            advice = "If it is a group's, pass --groups, or its other members get no mark."
+            return [f"'{claim.name}' is not the name on the sheet. {advice}"]
+    return []

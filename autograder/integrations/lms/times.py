@@ -45,14 +45,16 @@ def _in_figures(text: str) -> str:
     numbers = sorted(re.findall(r"\d+", rest), key=len)
     if not clock or len(numbers) != 2 or len(numbers[1]) != 4:
         return ""
-    words = set(re.findall(r"[^\W\d]+", rest.casefold()))
+    month = _month_among(set(re.findall(r"[^\W\d]+", rest.casefold())))
+    return f"{numbers[1]}-{month}-{numbers[0]} {clock[1]}:{clock[2]}" if month else ""
+
+
+def _month_among(words: set[str]) -> int | None:
     fits = [(months, days) for months, days in _calendars() if words & months.keys()]
     # Listopad is November in Polish and October in Croatian; the weekday shows which.
     fits = [fit for fit in fits if words & fit[1]] or fits
     found = {months[word] for months, _ in fits for word in words & months.keys()}
-    if len(found) != 1:
-        return ""
-    return f"{numbers[1]}-{found.pop()}-{numbers[0]} {clock[1]}:{clock[2]}"
+    return found.pop() if len(found) == 1 else None
 
 
 @functools.cache
