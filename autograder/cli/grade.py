@@ -58,6 +58,7 @@ def started(course: "Course", lesson: str, scheduler: str | None = None) -> "Wor
 
     if scheduler:
         return Workers(course, lesson, scheduler)
+    course.outline(lesson)  # this can take seconds, in which Ctrl-C must work
     usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         return Workers(course, lesson)

@@ -8,6 +8,7 @@ from autograder.gradebook.database import naive_utc
 from autograder.gradebook.records import Origin, Record
 from autograder.grading.results import Graded, Report
 from autograder.notebooks.outline import Outline
+from autograder.notebooks.template import marks_of
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Entering:
         """A task has no answer cell: its work may be anywhere."""
         part = self.outline.parts[name]
         cell = self.outline.templates[part.notebook].cells[part.grade_cell]
-        return bool(cell["metadata"].get("nbgrader", {}).get("task"))
+        return bool(marks_of(cell).get("task"))
 
     def _automatic(self, name: str) -> tuple[float | None, str | None]:
         graded, part = self.filing.graded, self.outline.parts[name]

@@ -5,6 +5,7 @@ from datetime import UTC
 from nbgrader import api
 
 from autograder.course.catalogue import Course
+from autograder.errors import UserError
 from autograder.gradebook.database import connected
 from autograder.gradebook.lateness import written
 from autograder.gradebook.reading import find_assignment
@@ -23,7 +24,18 @@ def students_by_lesson(course: Course) -> dict[str, set[str]]:
 
 def doubts_about(course: Course, lesson: str) -> list[str]:
     """What makes everyone's mark in a lesson doubtful."""
-    return _doubt_about_due_date(course, lesson)
+    return _doubt_about_points(course, lesson) + _doubt_about_due_date(course, lesson)
+
+
+def _doubt_about_points(course: Course, lesson: str) -> list[str]:
+    doubt = (
+        f"The source of {lesson} has other questions or points than its release, which these marks "
+        "follow. Run `autograder build`, and grade again."
+    )
+    try:
+        return [doubt] * course.is_stale(lesson)
+    except UserError:  # edited so that it would not even build
+        return [doubt]
 
 
 def _doubt_about_due_date(course: Course, lesson: str) -> list[str]:

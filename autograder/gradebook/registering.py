@@ -3,7 +3,9 @@
 import json
 from typing import Any
 
+from nbformat import from_dict
 from nbgrader import api
+from nbgrader.utils import compute_checksum, is_locked
 from sqlalchemy.orm import Session
 
 from autograder.course.catalogue import Course
@@ -11,7 +13,7 @@ from autograder.errors import UserError
 from autograder.gradebook.reading import cell_points, find_assignment
 from autograder.gradebook.tables import LESSONS, SHELVED, put, rows_of
 from autograder.notebooks.outline import Outline
-from autograder.notebooks.template import Template
+from autograder.notebooks.template import Template, marks_of
 
 
 def register(database: Session, course: Course, outline: Outline) -> Any:
@@ -54,7 +56,7 @@ def _register_cells(database: Session, notebook: Any, template: Template) -> Non
     for (table, name), columns in _wanted_cells(template).items():
         row = existing.pop((table, name), None)
         if row and table is api.SourceCell:
-            continue  # nbgrader restores hidden tests from its copy, which a handout lacks
+            continue  # only generate_assignment changes what nbgrader restores cells from
         row = row or table(name=name, notebook=notebook)
         database.add(row)
         for column, value in columns.items():
@@ -67,15 +69,17 @@ def _register_cells(database: Session, notebook: Any, template: Template) -> Non
 def _wanted_cells(template: Template) -> dict[tuple[Any, str], dict[str, Any]]:
     wanted: dict[tuple[Any, str], dict[str, Any]] = {}
     for name, cell in template.cells.items():
-        marks, kind = cell["metadata"].get("nbgrader", {}), {"cell_type": cell["cell_type"]}
+        marks, kind = marks_of(cell), {"cell_type": cell["cell_type"]}
         for flag, table in (("grade", api.GradeCell), ("task", api.TaskCell)):
             if marks.get(flag):
                 wanted[table, name] = kind | {"max_score": float(marks.get("points", 0))}
         if marks.get("solution"):
             wanted[api.SolutionCell, name] = {}
-        if "checksum" in marks:
-            stored = {"locked": marks["locked"], "checksum": marks["checksum"]}
-            wanted[api.SourceCell, name] = kind | stored | {"source": template.sources[name]}
+        if any(map(marks.get, ("grade", "solution", "locked", "task"))):
+            # As generate_assignment stores it: with any hidden tests.
+            whole = from_dict(cell | {"source": template.tests.get(name, template.sources[name])})
+            stored = {"locked": bool(is_locked(whole)), "checksum": compute_checksum(whole)}
+            wanted[api.SourceCell, name] = kind | stored | {"source": whole.source}
     return wanted
 
 

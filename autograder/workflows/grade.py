@@ -146,7 +146,7 @@ def _store(
         batch = []
         for filing in itertools.islice(filings, _PER_TRANSACTION):
             batch.append(filing)
-            remarks.update(set(getattr(filing.graded, "warnings", ())))
+            remarks.update(set(filing.graded.warnings))
             on_progress(done := done + 1)
         if not batch:
             break

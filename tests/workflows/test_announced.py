@@ -144,11 +144,12 @@ def test_the_summary_lists_every_time_out_and_each_remark_once(room, monkeypatch
         for job, graded in grade(self, jobs):
             slow = [replace(graded.report.exercises[0], status="timed_out")]
             report = replace(graded.report, exercises=slow + graded.report.exercises[1:])
-            yield job, replace(graded, report=report)
+            yield job, replace(graded, report=report, warnings=["A remark."])
 
     monkeypatch.setattr(OwnProcess, "grade", slowly)
     said = room.grade({f"s{number}.ipynb": WHOLE for number in range(27)})
     assert all(f"s{number}: add_bias\n" in said.partition("Timed out")[2] for number in range(27))
+    assert said.count("A remark.") == said.count("A remark. (submissions: 27)") == 1
     assert said.endswith(f"`autograder similar {LESSON}`.\n")
 
 

@@ -1,6 +1,7 @@
 """A course that stock nbgrader has been grading, under its own names for everything."""
 
 import contextlib
+import os
 import shutil
 import sqlite3
 
@@ -8,7 +9,10 @@ import nbformat
 import pytest
 from classroom import Classroom
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from support import BIN
 from traitlets.config.loader import PyFileConfigLoader
+
+pytestmark = pytest.mark.filterwarnings("ignore:Object of type")  # SQLAlchemy's, on nbgrader's code
 
 SET, ANN = "Set 1", "ann o'neil"
 CONFIG = """\
@@ -63,9 +67,11 @@ def stock(room):
     from nbgrader.apps.api import NbGraderAPI
     from nbgrader.coursedir import CourseDirectory
 
-    with contextlib.chdir(room.root):
+    with contextlib.chdir(room.root), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(BIN), prepend=os.pathsep)  # nbgrader runs `alembic`
         config = PyFileConfigLoader("nbgrader_config.py", str(room.root)).load_config()
         config.KernelManager.update(transport="ipc", ip=str(room.root / "k"))
+        config.Exchange.root = str(room.root)
         yield NbGraderAPI(CourseDirectory(config=config), config=config)
 
 
@@ -148,6 +154,7 @@ def test_nbgrader_can_carry_on_from_a_gradebook_that_we_began(room):
         room, "(select name, locked, source, checksum from source_cell where name != 'text')"
     )
     (room.root / "grades.sqlite").unlink()
+    (room.root / "source" / SET / "reading.ipynb").unlink()  # we register only what has points
     room("grade", SET)
     assert stored(room, "(select name, locked, source, checksum from source_cell)") == [expected]
     with stock(room) as api:
