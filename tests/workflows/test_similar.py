@@ -141,3 +141,27 @@ def test_the_command_and_its_page(new_course, model):
 def test_before_any_work_has_come_in(course):
     with pytest.raises(UserError, match="autograder grade"):
         survey(course, LESSON)
+
+
+def test_an_ordinary_assignment_of_two_notebooks(tmp_path, model):
+    def write(folder, work):
+        for name, questions in (("part one", QUESTIONS[:2]), ("Zwei", QUESTIONS[2:])):
+            marks = {"grade": True, "solution": True, "points": 1, "schema_version": 3}
+            cells = [
+                text(work[q]) | {"id": q, "metadata": {"nbgrader": marks | {"grade_id": q}}}
+                for q in questions
+            ]
+            notebook = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
+            files.write(tmp_path / folder / "ps1" / f"{name}.ipynb", json.dumps(notebook))
+
+    files.write(tmp_path / "nbgrader_config.py", "c = get_config()\n")
+    write("source", model)
+    write("release", dict.fromkeys(QUESTIONS, "YOUR ANSWER HERE"))
+    works = honest(model, 6) | {"ann": talkative(model), "cy": model}
+    works["bo"] = simulated.reworded(works["ann"], random.Random(0))
+    for student, work in works.items():
+        write(f"submitted/{student}", work)
+    (tmp_path / "submitted/simulated0000/ps1/Zwei.ipynb").unlink()
+    output = in_process("similar", "ps1", "--json", cwd=tmp_path).stdout
+    assert [json.loads(line)["students"] for line in output.splitlines()] == [["ann", "bo"], ["cy"]]
+    assert "In Zwei/" in output and "In part one/" in output
