@@ -67,9 +67,9 @@ def text(source):
 class Notebook:
     """A lesson's solution without its outputs, and chainable ways of editing it."""
 
-    def __init__(self, lesson=LESSON, folder="solutions"):
+    def __init__(self, lesson=LESSON, folder="solutions", root=ROOT):
         self.lesson = lesson
-        self.data = json.loads((ROOT / folder / lesson / f"{lesson}.ipynb").read_bytes())
+        self.data = json.loads((root / folder / lesson / f"{lesson}.ipynb").read_bytes())
         self.cells = self.data["cells"]
         for cell in self.cells:
             cell["source"] = "".join(cell["source"])

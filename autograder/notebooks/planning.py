@@ -114,21 +114,33 @@ def _moments(name: str, placed: list[_Placed]) -> list[Moment]:
     """At each check of the answer, after each definition that no check follows, and at the end."""
     own = [each for each in placed if not each.cell.supplied]
     defining = [each for each in own if name in names_in(each.cell.source).bound]
-    checks = {each.checks[name]: each for each in placed if name in each.checks}
-    spots = dict(checks)
-    for each, following in zip(defining, [*defining[1:], None]):
-        limit = following.start if following else placed[-1].end
-        if not any(each.start < position <= limit for position in checks):
-            spots[each.end] = each
+    checks = {each.checks[name] for each in placed if name in each.checks}
+    defined = [_defined_at(name, each) for each in defining]
+    limits = [*(each.start for each in defining[1:]), placed[-1].end]
+    spots = checks | {
+        position
+        for position, limit in zip(defined, limits)
+        if not any(position <= check <= limit for check in checks)
+    }
     last = max(spots, default=0)
     lasts = bool(spots) and _is_settled(name, placed, last)
     # A helper may be mended lower down, or come from a supplied cell there.
     later = set() if lasts else {each.end for each in [*own[-1:], *placed[-1:]] if each.end > last}
-    final_from = defining[-1].start if defining else -1
+    final_from = max(defined, default=0)
     return [
-        Moment(position, position in checks, position > final_from, lasts and position == last)
+        Moment(position, position in checks, position >= final_from, lasts and position == last)
         for position in sorted({*spots, *later})[-_MOST_MOMENTS:]
     ]
+
+
+def _defined_at(name: str, each: _Placed) -> int:
+    """Where a cell has finished with the answer: at its check, unless it then binds it again."""
+    tree = parse(each.cell.source)
+    if name not in each.checks or isinstance(tree, SyntaxError):
+        return each.end
+    rest = tree.body[each.checks[name] - each.start :]
+    is_rebound = any(name in names_in(ast.unparse(node)).bound for node in rest)
+    return each.end if is_rebound else each.checks[name]
 
 
 def _is_settled(name: str, placed: list[_Placed], position: int) -> bool:

@@ -37,7 +37,6 @@ def run_on_threads() -> None:
     """Replace multiprocessing's processes, and its locks, which need shared memory."""
     replacements = {
         "Pool": _pool,
-        "SimpleQueue": lambda _: queue.SimpleQueue(),
         "Queue": lambda _, maxsize=0: queue.Queue(maxsize),
         "Lock": lambda _: threading.Lock(),
     }

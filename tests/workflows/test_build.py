@@ -4,15 +4,18 @@ import filecmp
 import json
 import re
 import shutil
+import tarfile
 import zipfile
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import LESSON, LESSONS, RIDGE, ROOT, Notebook, run
+from corpus import declared_marks
+from support import LESSON, LESSONS, RIDGE, ROOT, Notebook, in_process, run
 
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
+from autograder.student import check
 from autograder.workflows.verify import verify_lesson
 
 
@@ -53,28 +56,68 @@ def test_check_ignores_outputs_but_not_edits(new_course):
     assert said.count("Stale:") == 4
 
 
-def test_an_exercise_added_as_the_guide_says_is_built_verified_and_graded(new_course):
+def test_a_new_lesson_works_and_shares_a_name_with_no_other(new_course):
     root = new_course.root
-    guide = (ROOT / "docs" / "writing-exercises.md").read_text("utf-8")
-    answer, test, declaration = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)[:3]
-    notebook = Notebook(LESSON, "source")
-    for model, name, source in (("predict", "", answer), ("check_predict", "check_", test)):
-        cell = json.loads(json.dumps(notebook[model]).replace("predict", "largest_residual"))
-        assert cell["id"] == f"{name}largest_residual"
-        notebook.add(cell | {"source": source})
-    notebook.write(new_course.notebook("source", LESSON))
-    with (root / "lessons" / "least_squares.py").open("a", encoding="utf-8") as module:
-        module.write(declaration)
-
-    run("autograder", "build", LESSON, cwd=root)
-    run("autograder", "verify", LESSON, cwd=root)
-    solution = new_course.notebook("solutions", LESSON)
-    assert "11 of 11" in run("autograder", "check", solution, cwd=root).stdout
-    with zipfile.ZipFile(root / "dist" / f"{LESSON}.zip") as handout:
-        others = {Path(name).name for name in handout.namelist() if "/student/" not in name}
-        assert others == {f"{LESSON}.ipynb", f"{LESSON}.checks.json", "__init__.py"}
-        checks = json.loads(handout.read(f"{LESSON}/{LESSON}.checks.json"))
+    for name in ("01_intro", "07_intro"):
+        in_process("new", name, cwd=root)
+    source = root / "source" / "07_intro"
+    shutil.copy(source / "07_intro.ipynb", made(source / ".ipynb_checkpoints") / "old.ipynb")
+    (made(source / ".git") / "HEAD").write_text("secret")
+    (made(source / "data") / "a.csv").write_text("1")
+    (source / "reading.ipynb").write_text(json.dumps(Notebook().data | {"cells": []}))
+    in_process("build", "07_intro", cwd=root)
+    in_process("verify", "07_intro", cwd=root)
+    with zipfile.ZipFile(root / "dist" / "07_intro.zip") as handout:
+        others = {Path(name).name for name in handout.namelist() if "/autograder/" not in name}
+        checks = json.loads(handout.read("07_intro/07_intro.checks.json"))
+    assert others == {"07_intro.ipynb", "07_intro.checks.json", "a.csv", "reading.ipynb"}
     assert {case["public"] for key in checks["exercises"] for case in key["cases"]} == {True}
+
+    edit(source / "07_intro.ipynb", '"points": 2', '"points": 5')
+    edit(root / "lessons" / "07_intro.py", "forbidden=()", "dropped=['shifted', 'q_outlier']")
+    assert Course(root).is_stale("07_intro")
+    in_process("build", "07_intro", cwd=root)
+    assert Course(root).outline("07_intro").automatic == {"spread": 5}
+    released = Notebook("07_intro", "release", root)
+    assert "worth 5 points" in released["title"]["source"]
+    assert "(5 points)" in released["ask_spread"]["source"]
+
+
+def made(folder):
+    folder.mkdir()
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ("hints=[", "hint=[", r"least_squares.py, line \d+.*unexpected keyword argument 'hint'"),
+        ("example=(SMALL_X, SMALL_Y),", "example=SMALL_X,", "normal_equation.*tuple of arguments"),
+        ('Lesson("01_', 'Lesson("07_', "declares 07_least_squares.*01_least_squares.py"),
+        ("import numpy as np", "import numpy", r"least_squares.py, line \d+.*NameError"),
+    ],
+)
+def test_a_slip_in_a_declaration_names_the_file(new_course, old, new, says):
+    edit(new_course.declaration_file(LESSON), old, new)
+    with pytest.raises(UserError, match=says):
+        new_course.papers(LESSON)
+
+
+def test_a_course_folder_of_release_1_0_builds_and_gives_the_same_marks(tmp_path):
+    with tarfile.open(ROOT / "tests" / "releases" / "course-1.0.0.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    frozen = json.loads((ROOT / "tests" / "releases" / "ridge-marks-1.0.0.json").read_bytes())
+    assert declared_marks(Course(tmp_path), RIDGE) == frozen
+    in_process("build", LESSON, cwd=tmp_path)
+    in_process("verify", LESSON, cwd=tmp_path)
+
+
+def test_the_checks_of_release_1_0_are_still_read(tmp_path, monkeypatch, capsys):
+    with tarfile.open(ROOT / "tests" / "releases" / "course-1.0.0.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path / "source" / LESSON)
+    exec("predict = lambda X, w: X @ w\ncheck(predict)", {"check": check})
+    assert "✓ predict" in capsys.readouterr().out
 
 
 WRONG = "ex.mistake('extra', 0.5, 'Advice.', {})"

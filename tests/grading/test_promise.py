@@ -1,0 +1,221 @@
+"""What earns a tick keeps its marks, and what the grader cannot judge goes to a person."""
+
+import os
+import random
+import sys
+
+import pytest
+from habits import Student
+from support import LESSON, LESSONS, RIDGE, Notebook, graded, make_course, result, ticks
+
+from autograder.grading.submissions import Upload, grade_uploads
+from autograder.student import CheckFailed, check
+from autograder.student.checking import CHECKS_SUFFIX
+
+LAST = "normal_equation"
+SOLVE = "return np.linalg.solve(X.T @ X, X.T @ y)"
+FIT = "return np.linalg.solve(X.T @ X + lam * penalty_matrix(X.shape[1]), X.T @ y)"
+# One kernel serves many notebooks. Their figures are made, but not turned into pictures.
+AFRESH = """%reset -f
+%xmode Minimal
+%cd -q {}
+import autograder.student.plots.style as _style
+_style._png = lambda *_: b''"""
+
+
+@pytest.fixture(scope="module")
+def in_kernel(course, tmp_path_factory):
+    import nbformat
+    from nbclient import NotebookClient
+    from traitlets.config import Config
+
+    socket = str(tmp_path_factory.mktemp("kernel") / "k")
+    config = Config(KernelManager={"transport": "ipc", "ip": socket})
+    client = NotebookClient(nbformat.v4.new_notebook(), allow_errors=True, config=config)
+
+    def run(notebook):
+        sources = [cell["source"] for cell in notebook.cells if cell["cell_type"] == "code"]
+        start = AFRESH.format(course.root / "release" / notebook.lesson)
+        client.nb.cells = [nbformat.v4.new_code_cell(source) for source in [start, *sources]]
+        return [client.execute_cell(cell, index) for index, cell in enumerate(client.nb.cells)]
+
+    with client.setup_kernel():
+        yield run
+
+
+def passed(course, notebook):
+    report = graded(course, notebook).report
+    return {each.name for each in report.exercises if each.status == "passed"}
+
+
+def errors(cells):
+    return [out for cell in cells for out in cell.outputs if out.output_type == "error"]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("NOTEBOOKS", 6))))  # 300 in `make soak`
+def test_ticks_in_a_real_kernel_agree_with_the_marks(course, in_kernel, seed):
+    lesson = LESSONS[seed % len(LESSONS)]
+    exercises = course.outline(lesson).templates[lesson].callables
+    student = Student(lesson, exercises, random.Random(seed))
+    ticked, full = ticks(in_kernel(student.notebook)), passed(course, student.notebook)
+    assert ticked <= full
+    assert not full & student.wrong
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "from sklearn.linear_model import Ridge as model",
+        "del model",
+        "model.__code__ = (lambda X, y, lam: 0).__code__",
+        "np.linalg.solve = None",
+        "def ridge_closed_form(X, y, lam):\n    return 0",
+    ],
+)
+def test_no_later_cell_takes_a_tick_away(course, later):
+    notebook = Notebook(RIDGE).body("ridge_closed_form", "return model(X, y, lam)")
+    notebook.around("ridge_closed_form", before=f"def model(X, y, lam):\n    {FIT}")
+    assert graded(course, notebook.add(later)).report.has_full_marks
+
+
+def test_no_later_cell_takes_partial_marks_away(course):
+    wrong = FIT.replace("penalty_matrix", "np.eye")
+    notebook = Notebook(RIDGE).body("ridge_closed_form", "return model(X, y, lam)")
+    notebook.around("ridge_closed_form", before=f"def model(X, y, lam):\n    {wrong}")
+    marked = result(course, notebook.add("model = 3"), "ridge_closed_form")
+    assert (marked.score, marked.mistakes) == (2, ["intercept-penalised"])
+
+
+def test_a_helper_mended_lower_down_counts(course):
+    notebook = Notebook().body(LAST, "return fit(X, y)").around(LAST, "fit = lambda X, y: y")
+    assert graded(course, notebook.add(f"def fit(X, y):\n    {SOLVE}")).report.has_full_marks
+
+
+def test_after_a_list_the_lesson_goes_on(course, in_kernel):
+    body = "return [[float(i == j > 0) for j in range(n)] for i in range(n)]"
+    notebook = Notebook(RIDGE).body("penalty_matrix", body)
+    notebook.body("ridge_closed_form", FIT + ".tolist()")
+    cells = in_kernel(notebook)
+    assert not errors(cells)
+    assert len(ticks(cells)) == 7 and passed(course, notebook) == ticks(cells)
+
+
+def test_work_on_an_older_handout_may_rely_on_its_lists(course):
+    notebook = Notebook().body("predict", "return (X @ w).tolist()")
+    notebook.body(
+        "squared_error",
+        "guesses = predict(X, w)\nguesses.append(0)\n"
+        "return sum((a - b) ** 2 for a, b in zip(y, guesses))",
+    )
+    assert graded(course, notebook).report.has_full_marks
+
+
+POOLED = "with {} as pool:\n    return np.array(list(pool.map(abs, X @ w))) * np.sign(X @ w)"
+
+
+@pytest.mark.parametrize(
+    ("before", "body"),
+    [
+        ("from multiprocessing.pool import ThreadPool", POOLED.format("ThreadPool(2)")),
+        ("import multiprocessing", POOLED.format("multiprocessing.Pool(2)")),
+        ("import multiprocessing as m", POOLED.format("m.get_context('fork').Pool(2)")),
+        ("from concurrent.futures import *", POOLED.format("ProcessPoolExecutor(2)")),
+        ("from concurrent.futures import *", POOLED.format("ThreadPoolExecutor()")),
+        ("import joblib as j", "return j.Parallel(2)(j.delayed(np.dot)(row, w) for row in X)"),
+        ("import asyncio\none = await asyncio.sleep(0.01, 1)", "return one * X @ w"),
+        ("files = !ls\nprint(len(files))", "return X @ w"),
+    ],
+)
+def test_pools_and_await_work(course, before, body):
+    outcome = graded(course, Notebook().body("predict", body).around("predict", before))
+    assert outcome.report.has_full_marks, outcome.report
+    assert not outcome.attention
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "says"),
+    [
+        ("out = !echo 2\ntwo = int(out[0])", "return X @ w * two / 2", "shell command"),
+        ("import subprocess", "subprocess.run(['true'])\nreturn X @ w", "another program"),
+    ],
+)
+def test_what_the_sandbox_refuses_gets_no_tick_and_is_flagged(
+    course, in_kernel, before, body, says
+):
+    notebook = Notebook().body("predict", body).around("predict", before)
+    del notebook.cells[notebook.index("check_predict") + 1 :]
+    assert says in errors(in_kernel(notebook))[-1].evalue
+    assert "predict" in " ".join(graded(course, notebook).attention)
+
+
+def test_a_bare_pip_install_is_a_magic(course):
+    outcome = graded(course, Notebook().stub("q_ones").add("pip install seaborn"))
+    assert not outcome.attention
+    assert "syntax" not in " ".join(outcome.report.notes)
+
+
+NEWER_PYTHON = pytest.mark.skipif(sys.version_info >= (3, 12), reason="it is valid here")
+
+
+@pytest.mark.parametrize(
+    ("body", "says"),
+    [
+        ("np.in1d(w, w)\nreturn X @ w", "version"),
+        ("return [float(row[None] @ w[:, None]) for row in X]", "version"),
+        pytest.param('print(f"{"a"}")\nreturn X @ w', "version", marks=NEWER_PYTHON),
+        ("import rare_library\nreturn X @ w", "package"),
+        ("return X @ w * float(open('one.txt').read())", "file"),
+    ],
+)
+def test_a_matter_of_version_or_package_is_said_and_flagged(course, body, says):
+    outcome = graded(course, Notebook().body("predict", body))
+    marked = outcome.report.exercises[1]
+    assert marked.status == "passed" or says in marked.message and says in outcome.attention[0]
+    assert "spelling" not in marked.message
+
+
+@pytest.mark.parametrize("body", ["return np.transpos(X)", "return X @ ww", "return (X"])
+def test_a_slip_is_no_matter_of_version(course, body):
+    assert not graded(course, Notebook().body("predict", body)).attention
+
+
+def test_the_check_and_the_grader_agree_about_time(tmp_path, monkeypatch):
+    course = make_course(tmp_path / "course", step_seconds=0.4)
+    checks = course.root / "release" / LESSON / f"{LESSON}{CHECKS_SUFFIX}"
+    checks.write_text(checks.read_text().replace('"seconds":5.0', '"seconds":0.4'))
+    monkeypatch.chdir(checks.parent)
+    count = len(course.papers(LESSON)[LESSON].asked["predict"].public_key.cases)
+
+    def taking(seconds):
+        return Notebook().body(
+            "predict", f"import time\ntime.sleep({seconds / count})\nreturn X @ w"
+        )
+
+    assert (
+        result(course, taking(0.39), "predict").status == "passed"
+    )  # hidden cases take twice that
+    with pytest.raises(CheckFailed, match="over 0.4 seconds"):
+        exec(taking(0.5)["predict"]["source"] + "\ncheck(predict)", {"check": check})
+
+
+def test_a_cell_that_times_out_is_listed(course):
+    outcome = graded(course, Notebook().add("while True:\n    pass"))
+    assert "timed out" in outcome.attention[0]
+
+
+def test_a_blank_handout_beside_another_file_is_not_a_zero(course):
+    blank = Upload("a.ipynb", bytes(Notebook(folder="release")))
+    package = Upload("key.py", b"", folder="autograder/student")
+    assert grade_uploads(course, [[blank, package]], LESSON).report.score == 0
+    for name in ("answers.py", "answers.pdf"):
+        outcome = grade_uploads(course, [[blank, Upload(name, b"...")]], LESSON)
+        assert outcome.report.score is None and name in outcome.attention[0]
+    coded = Upload("a.ipynb", bytes(Notebook().stub("q_ones")))
+    outcome = grade_uploads(course, [[coded, Upload("prose.pdf", b"%PDF")]], LESSON)
+    assert outcome.has_unplaced_text and "prose.pdf" in outcome.attention[0]
+
+
+def test_a_students_own_module_is_found(course):
+    notebook = Notebook().body("predict", "import mine\nreturn mine.dot(X, w)")
+    uploads = [Upload("a.ipynb", bytes(notebook)), Upload("mine.py", b"from numpy import dot")]
+    assert grade_uploads(course, [uploads], LESSON).report.has_full_marks
