@@ -13,7 +13,7 @@ from autograder.course.folders import Step
 from autograder.notebooks.outline import Outline
 from autograder.notebooks.reading import Cell, Unreadable, read_cells
 from autograder.notebooks.repair import Work, find_work
-from autograder.notebooks.template import Part, Template
+from autograder.notebooks.template import Part, Template, marks_of
 from autograder.reports import typesetting
 
 # Ends the stored text of an answer, so that the text changes when a picture does.
@@ -57,7 +57,7 @@ def is_code(outline: Outline, part: Part) -> bool:
 def is_task(outline: Outline, part: Part) -> bool:
     """Whether a part is one of nbgrader's tasks, which have no answer cell of their own."""
     cell = outline.templates[part.notebook].cells[part.grade_cell]
-    return bool(cell["metadata"].get("nbgrader", {}).get("task"))
+    return bool(marks_of(cell).get("task"))
 
 
 def abridged(outline: Outline, part: Part, source: str) -> str:
@@ -93,4 +93,4 @@ def show_cells(cells: Iterable[Cell]) -> Markup:
 
 def show_outputs(cells: Sequence[Cell]) -> Markup:
     """What these cells showed when they were last run."""
-    return typesetting.outputs(output for cell in cells for output in getattr(cell, "outputs", ()))
+    return typesetting.outputs(output for cell in cells for output in cell.outputs)

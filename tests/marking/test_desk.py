@@ -27,7 +27,6 @@ def test_alike_answers_are_neighbours_and_identical_ones_a_group(root):
     assert len({each["group"] for each in answers.values()}) == 5
 
 
-@pytest.mark.xfail(reason="Cells do not carry their saved outputs yet")
 def test_an_answer_is_shown_with_its_pictures_and_its_figure(root):
     marker = Marker(root)
     own, other = marker.work("cy"), marker.work("di")

@@ -1,8 +1,10 @@
+import contextlib
 import re
+import sqlite3
 from dataclasses import replace
 
 import pytest
-from marked_class import PIXEL, Marker, graded_class
+from marked_class import PIXEL, WRONG_FIT, Marker, graded_class
 from support import LESSON, mark_by_hand
 
 from autograder.course.catalogue import Course
@@ -58,6 +60,17 @@ def test_an_overruled_mistake_is_neither_explained_nor_counted(root):
     report = report_of(root)
     assert "1 of 6 returns-predictions" in report["What to reteach"]
     assert "normal_equation 67% 1 0 1" in report["Exercises"]
+
+
+def test_the_line_at_fault_is_marked_in_feedback_and_for_the_marker(root):
+    blame = (
+        "update autograder_record set record = json_set(record, '$.report.exercises[4].line', ?)"
+    )
+    with contextlib.closing(sqlite3.connect(root / "gradebook.db")) as database, database:
+        database.execute(f"{blame} where record like '%pinv%'", [WRONG_FIT])
+    at_fault = f"<mark>    {WRONG_FIT}</mark>"
+    assert at_fault in page_of(root, "di")
+    assert at_fault in Marker(root, "normal_equation").work("di")["answer"]
 
 
 def test_one_mistake_in_two_exercises_is_one_thing_to_reteach(root):
