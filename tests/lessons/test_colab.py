@@ -24,15 +24,28 @@ AFRESH = """
 %cd -q {}
 __import__("sys").path.insert(0, "")
 """
+# The solutions have rendered every figure by then, and rendering is most of the cost.
+UNRENDERED = "__import__('sys').modules['autograder.student.plots.style']._png = lambda _: b''"
+
+
+def twin_cells(course, lesson):
+    """Each twin's solution, which the default handout leaves out, and a test of its result."""
+    source = Notebook(lesson, "source")
+    for name, twin in course.declaration(lesson).exercises.items():
+        if twin.twin_of:
+            yield source[name]
+        if twin.twin_of and hasattr(twin, "tolerance"):
+            yield code(f"assert abs({name} - {twin.reference}) <= {twin.tolerance}")
 
 
 def outputs_by_notebook(course, scratch):
     notebook = Notebook().with_metadata(kernelspec={"name": "colab", "display_name": "Colab"})
     notebook.cells[:], owners = [code(VERSIONS)], [None]
-    for lesson in LESSONS:
-        for folder in ("solutions", "release"):
-            cells = [code(AFRESH.format(course.root / "release" / lesson))]
+    for folder, saving in (("solutions", ""), ("release", UNRENDERED)):
+        for lesson in LESSONS:
+            cells = [code(AFRESH.format(course.root / "release" / lesson) + saving)]
             cells += Notebook(lesson, folder).cells
+            cells += twin_cells(course, lesson) if folder == "solutions" else []
             notebook.cells += cells
             owners += [(lesson, folder)] * len(cells)
     for number, cell in enumerate(notebook.cells):

@@ -12,7 +12,7 @@ from support import LESSONS
 
 LESSONS = LESSONS[:6]
 SETUP = {"np", "check", "hint", "summary", "plots", "__builtins__"}
-RESULTS = {"x_same", "y_same", "extension"}  # left for the student, and never read
+RESULTS = {"x_same", "y_same"}  # left for the student, and never read
 ORDINARY = ["x", "y", "X", "w", "N", "lam", "lams", "model", "features", "datasets", "sum", "max"]
 
 
