@@ -17,6 +17,7 @@ from autograder.course.catalogue import Course
 from autograder.course.settings import Settings
 from autograder.errors import UserError
 from autograder.grading.preparing import prepared
+from autograder.grading.remembering import Memory
 from autograder.grading.results import Graded
 from autograder.grading.sandboxes import isolation_warning
 from autograder.grading.submissions import Upload, grade_uploads, grader_error
@@ -109,19 +110,32 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
 
     def grade(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Graded]]:
         """Results as they finish. Few jobs are held at once, so memory does not grow."""
-        waiting, lost = iter(jobs), []
-        running: dict[Future[Graded], Job] = {}
-        while True:
-            while len(running) < _QUEUED_PER_WORKER * self._count and (job := next(waiting, None)):
-                running[self._submit(job)] = job
-            if not running:
-                break
+        memory = Memory(self._course, self._order.lesson, self._order.fingerprint)
+        running: dict[Future[Graded], tuple[Job, str]] = {}
+        lost: list[Job] = []
+
+        def finished() -> Iterator[tuple[Job, Graded]]:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                job = running.pop(future)
+                job, digest = running.pop(future)
                 if future.cancelled() or not isinstance(future.exception(), UserError | None):
                     lost.append(job)
                 else:
+                    memory.keep(job.student_id, digest, future.result())
                     yield job, future.result()
+
+        for job in jobs:
+            digest = memory.digest(job.attempts)
+            if remembered := memory.recall(job.student_id, digest, job.attempts):
+                yield job, remembered
+                continue
+            running[self._submit(job)] = job, digest
+            if len(running) >= _QUEUED_PER_WORKER * self._count:
+                yield from finished()
+        while running:
+            yield from finished()
+        yield from self._one_by_one(lost)
+
+    def _one_by_one(self, lost: list[Job]) -> Iterator[tuple[Job, Graded]]:
         for job in lost:  # one at a time, so that a job that kills its worker takes no other along
             try:
                 yield job, self._submit(job).result()
