@@ -1,6 +1,7 @@
 """The settings in `nbgrader_config.py`, and how that file plugs this kit into nbgrader."""
 
 import os
+import sys
 import sysconfig
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -114,6 +115,10 @@ def connect_nbgrader(c: Config) -> None:
     c.Autograde.pre_convert_hook = "autograder.course.plugins.prepare_autograde"
     c.Autograde.exporter_class = "autograder.course.plugins.GradingExporter"
     c.GenerateFeedback.exporter_class = "autograder.course.plugins.FeedbackExporter"
+    if "nbgrader.validator" in sys.modules:  # it is slow to import, and we never validate
+        from autograder.course.validating import find_kernels_when_validating
+
+        find_kernels_when_validating()
 
     # nbgrader looks for `alembic` on PATH, even when its environment is not activated.
     scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)

@@ -4,43 +4,25 @@ import functools
 import json
 import sys
 import textwrap
-import traceback
 from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from .failure import WIDTH, CheckFailed
 from .judging.verdict import NOT_ATTEMPTED, Verdict
 from .key import Key
 from .portability import from_the_shell
+from .prints import printed
 from .probing.arrays import returning_arrays
 from .probing.probe import Outcome
-from .probing.traits import reached
+from .probing.traits import functions_in, reached
 from .trying import not_portable, tried
+from .values.functions import globals_read
 
 CHECKS_SUFFIX = ".checks.json"
 
 _hints_shown: Counter[str] = Counter()
-
-
-class CheckFailed(AssertionError):
-    """Raised by `check`. Jupyter shows it as a box in place of a traceback."""
-
-    def __init__(self, title: str, message: str = "", mistakes: tuple[str, ...] = ()) -> None:
-        super().__init__(f"{title}\n{message}".strip())
-        self.title, self.message, self.mistakes = title, message, mistakes
-
-    def _render_traceback_(self) -> list[str]:
-        title = f"\x1b[1m{self.title}\x1b[0m"
-        if not self.message:
-            return [title]
-        lines = [
-            wrapped
-            for line in self.message.split("\n")
-            for wrapped in ([line] if line[:1] in " " else textwrap.wrap(line, 84))
-        ]
-        rule = "─" * max(3, 82 - len(self.title))
-        return ["\n".join([f"╭─ {title} {rule}", *(f"│ {s}" for s in lines), "╰" + "─" * 85])]
 
 
 def check(function: Any) -> None:
@@ -49,14 +31,16 @@ def check(function: Any) -> None:
     key = _key_for(function, notebook)
     is_named = isinstance(function, str) and function == key.name
     if is_named and key.name not in notebook:
-        raise _failure(key, NOT_ATTEMPTED)
+        raise _not_written(key)
     answer: Any = notebook[key.name] if is_named else function
     verdict, outcomes = _judged(answer, key, notebook)
     if verdict.status != "passed":
-        raise _failure(key, verdict, _wrong_earlier_answer(answer, key))
+        raise _failure(answer, key, verdict, outcomes)
     cases = f" on all {len(key.cases)} cases" if len(key.cases) > 1 else ""
     # A tick promises the marks. A check that cannot promise them says what it does know.
     print(verdict.message or f"✓ {key.name} is right{cases}.")
+    if any(outcome.printed for outcome in outcomes):
+        print("  What it prints is shown only when the check fails.")
     if any(outcome.is_loose for outcome in outcomes) and answer is notebook.get(key.name, ...):
         notebook[key.name] = returning_arrays(answer, isinstance(key.cases[0].expected, tuple))
         print("  From here on its results are turned into NumPy's arrays, as later cells expect.")
@@ -67,7 +51,7 @@ def hint(function: Callable[..., Any] | str) -> None:
     key = _key_for(function, sys._getframe(1).f_globals)
     _hints_shown[key.name] += 1
     for number, text in enumerate(key.hints[: _hints_shown[key.name]], 1):
-        print(textwrap.fill(f"Hint {number} of {len(key.hints)}: {text}", 86))
+        print(textwrap.fill(f"Hint {number} of {len(key.hints)}: {text}", WIDTH))
     if _hints_shown[key.name] < len(key.hints):
         print("Run this cell again for the next one.")
 
@@ -84,44 +68,56 @@ def _judged(answer: Any, key: Key, notebook: Mapping[str, Any]) -> tuple[Verdict
     return verdict, outcomes
 
 
-def _failure(key: Key, verdict: Verdict, culprit: str | None = None) -> CheckFailed:
+def _failure(answer: Any, key: Key, verdict: Verdict, outcomes: list[Outcome]) -> CheckFailed:
     if verdict.status == "not_attempted":
-        return CheckFailed(f"{key.name} is not written yet. Fill it in and run its cell first.")
-    if culprit:
-        return CheckFailed(
-            f"✗ {key.name} cannot be checked yet",
-            f"It calls `{culprit}`, which does not pass its own check. Finish that first.",
+        return _not_written(key)
+    if culprit := wrong_earlier_answer(answer, key):
+        has_run = culprit in reached(answer)
+        why = (
+            "does not pass its own check. Finish that"
+            if has_run
+            else "is not defined. Run its cell"
         )
-    offer = f'\n\nStuck? Run hint("{key.name}") in a new cell.' if key.hints else ""
-    return CheckFailed(f"✗ {key.name} is not right yet", verdict.message + offer, verdict.mistakes)
+        return CheckFailed(
+            f"✗ {key.name} cannot be checked yet", f"It calls `{culprit}`, which {why} first."
+        )
+    is_line_new = verdict.line and verdict.line.strip() not in verdict.message
+    paragraphs = [
+        *(finding.advice for finding in verdict.findings),
+        f"Look at this line of yours:\n  {str(verdict.line).strip()}" if is_line_new else "",
+        *verdict.remarks,
+        printed(answer, key, verdict, outcomes),
+        f'Stuck? Run hint("{key.name}") in a new cell.' if key.hints else "",
+    ]
+    message = "\n\n".join(filter(None, paragraphs))
+    return CheckFailed(f"✗ {key.name} is not right yet", message, verdict.mistakes)
 
 
-def shorten_unfinished_errors() -> None:
-    """In Jupyter, a cell that reaches a stub names it in a line, in place of a traceback."""
-
-    def show(shell: Any, _kind: type, error: BaseException, trace: Any, **_: Any) -> None:
-        *_callers, (frame, _line) = traceback.walk_tb(trace)
-        name = frame.f_code.co_name
-        if name in frame.f_globals and frame.f_globals.get("__name__") == "__main__":
-            error = CheckFailed(f"Finish {name} first and run its cell, then run this one again.")
-        shell.showtraceback((type(error), error, trace))
-
-    if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
-        shell.set_custom_exc((NotImplementedError,), show)
+def _not_written(key: Key) -> CheckFailed:
+    return CheckFailed(f"{key.name} is not written yet. Fill it in and run its cell first.")
 
 
-def _wrong_earlier_answer(answer: Any, key: Key) -> str | None:
+def wrong_earlier_answer(answer: Any, key: Key) -> str | None:
+    """An exercise above this one that the answer calls, and that is wrong or undefined."""
     used = reached(answer)
-    for name, earlier in _keys().items():
+    undefined = {
+        name
+        for each in (answer, *used.values())
+        for function in functions_in(each)
+        for name in globals_read(function.__code__) - function.__globals__.keys()
+    }
+    for name, earlier in all_keys().items():
         if name == key.name:
             break
-        if callable(used.get(name)) and tried(used[name], earlier)[0].credit < 1:
+        if name in undefined or (
+            callable(used.get(name)) and tried(used[name], earlier)[0].credit < 1
+        ):
             return name
     return None
 
 
 def _key_for(function: Any, notebook: Mapping[str, Any]) -> Key:
-    keys = _keys()
+    keys = all_keys()
     # The name in the notebook counts: a lambda or an alias has another `__name__`.
     names = [name for name in keys if name in notebook and notebook[name] is function]
     name = names[-1] if names else getattr(function, "__name__", function)
@@ -135,7 +131,8 @@ def _key_for(function: Any, notebook: Mapping[str, Any]) -> Key:
     return keys[name]
 
 
-def _keys() -> dict[str, Key]:
+def all_keys() -> dict[str, Key]:
+    """The handout's checks, by exercise, in the lesson's order."""
     return {key.name: key for keys in keys_by_notebook().values() for key in keys}
 
 

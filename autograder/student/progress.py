@@ -5,11 +5,13 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .checking import CheckFailed, keys_by_notebook, verdict_on
+from .checking import keys_by_notebook, verdict_on
+from .failure import WIDTH, CheckFailed
 from .judging.answers import judge_choice, judge_number
 from .judging.scores import judge_score
 from .key import Key
-from .written import SavedCopy, opened_as, saved_copies
+from .saved import opened_as
+from .written import SavedCopy, saved_copies
 
 _RIGHT, _ANSWERED = "right", "answered"
 
@@ -85,4 +87,4 @@ def _about_written(copies: list[SavedCopy]) -> Iterator[str]:
 
 
 def _say(text: str) -> None:
-    print("\n".join(textwrap.fill(line, 86) for line in text.split("\n")))
+    print("\n".join(textwrap.fill(line, WIDTH) for line in text.split("\n")))
