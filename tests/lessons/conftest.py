@@ -23,7 +23,7 @@ def _run(lesson, scratch=None):
         run.text[name] = "".join(cell["source"])
         if cell["cell_type"] != "code" or cell["metadata"]["nbgrader"]["grade"]:
             continue
-        if name.startswith("answer_"):  # twins, which the grader and the Colab kernel run
+        if name.startswith(("answer_", "progress")):  # the tests with a real kernel run these
             continue
         with (
             mock.patch.object(style, "_display") as shown,

@@ -19,6 +19,8 @@ def test_a_finished_handout_runs_cleanly_on_its_own_package(course, lesson, hand
     assert not [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"]
     passes = [o for o in outputs if o.get("text", "").startswith("✓")]
     assert len(passes) == len(course.templates[lesson].exercises)
+    (progress,) = (cell for cell in cells if cell.id == "progress")
+    assert f"{len(passes)} of {len(passes)} done" in "".join(o.text for o in progress.outputs)
     sliders = [o.data for o in outputs if any("widget" in kind for kind in o.get("data", {}))]
     assert sliders and all("image/png" in slider for slider in sliders)
 
