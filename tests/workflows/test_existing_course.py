@@ -159,3 +159,16 @@ def test_nbgrader_can_carry_on_from_a_gradebook_that_we_began(room):
     assert stored(room, "(select name, locked, source, checksum from source_cell)") == [expected]
     with stock(room) as api:
         assert (done := api.generate_assignment(SET))["success"], done
+
+
+def test_a_download_graded_again_in_place_is_no_resubmission(room):
+    work = notebooks("return 2 * x", "My reason.")
+    names = {"di_44_901_prose-1.ipynb": "prose", "di_44_902_code.ipynb": "code"}
+    room.grade(
+        {name: nbformat.writes(work[each]).encode() for name, each in names.items()}, lesson=SET
+    )
+    with stock(room) as api, api.gradebook as book:
+        book.find_grade("plot", "prose", SET, "44").manual_score = 4
+        book.db.commit()
+    assert "Marks that changed" not in room("grade", SET)
+    assert summary(room)["44"] == ("needs_marking", "7.0", "0.0")
