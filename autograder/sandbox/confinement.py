@@ -1,10 +1,8 @@
 """The kernel's protections: resource limits, Landlock for files, and seccomp for the rest."""
 
 import contextlib
-import errno
 import os
 import site
-import socket
 import sys
 import sysconfig
 from collections.abc import Collection, Iterator
@@ -14,6 +12,7 @@ from pathlib import Path
 import psutil
 
 from .limits import MB, Limits
+from .system_calls import compiled_filter, load_filter
 
 PROTECTIONS = {
     "limits": "limits on memory and file size",
@@ -25,22 +24,7 @@ _SYSTEM_FILES = """/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /usr/share/fon
 /usr/share/zoneinfo /etc/ld.so.cache /etc/localtime /dev/urandom /proc/cpuinfo /proc/self
 /sys/devices/system/cpu /sys/fs/cgroup"""
 
-# Anything else fails. Landlock decides which files the calls on paths may touch.
-_ALLOWED_CALLS = """
-read readv pread64 write writev pwrite64 lseek close close_range dup dup2 dup3 pipe pipe2
-open openat creat stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2
-getdents getdents64 readlink readlinkat getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat
-rename renameat renameat2 ftruncate fsync fdatasync umask
-mmap munmap mremap mprotect madvise brk mbind futex rseq set_robust_list membarrier
-rt_sigaction rt_sigprocmask rt_sigreturn rt_sigsuspend sigaltstack alarm setitimer getitimer
-pause nanosleep clock_nanosleep clock_gettime clock_getres gettimeofday time times getrusage
-poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait restart_syscall
-getpid gettid getppid getuid geteuid getgid getegid uname sysinfo getrandom getrlimit getcpu
-sched_yield sched_getaffinity exit exit_group recvfrom getsockname"""
-_CLONE_THREAD = 0x10000
 _O_PATH = 0o10000000  # a Python that was built for old systems has no `os.O_PATH`
-_HARMLESS_FCNTLS = (0, 1, 2, 3, 4, 1030)  # duplicating and flags; not owners, leases or locks
-_HARMLESS_IOCTLS = (0x5401, 0x5421, 0x5450, 0x5451)  # isatty, blocking and close-on-exec
 
 _Rule = tuple[str, str]  # a path, and what may be read: "file", "folder" or only "names"
 
@@ -51,6 +35,7 @@ class Confinement:
     def __init__(self, hidden: Collection[str], wanted: Collection[str], user: str) -> None:
         self._account = _account_of(user) if user else None
         self.protections = [name for name in wanted if _is_available(name)]
+        self._filter = compiled_filter() if "calls" in self.protections else b""
         self._readable: list[_Rule] = []
         if "files" in self.protections:
             libraries = {Path(folder).resolve() for folder in _library_folders()}
@@ -72,7 +57,7 @@ class Confinement:
         if self._account:
             _become(*self._account, scratch)
         if "calls" in self.protections:
-            _limit_calls()
+            load_filter(self._filter)
 
 
 def _is_available(protection: str) -> bool:
@@ -172,26 +157,3 @@ def _limit_files(readable: list[_Rule], scratch: str) -> None:
     set_no_new_privs()
     landlock.restrict_self(ruleset, None)
     os.close(ruleset)
-
-
-def _limit_calls() -> None:
-    from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg, SyscallFilter
-
-    rules = SyscallFilter(ERRNO(errno.EPERM))
-    for call in _ALLOWED_CALLS.split():
-        with contextlib.suppress(OSError):  # unknown to an old libseccomp
-            rules.add_rule(ALLOW, call)
-    rules.add_rule(ALLOW, "clone", Arg(0, MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD))
-    rules.add_rule(ERRNO(errno.ENOSYS), "clone3")  # so that the C library falls back on clone
-    rules.add_rule(ALLOW, "prlimit64", Arg(0, EQ, 0), Arg(2, EQ, 0))  # reading its own limits
-    # An event loop wakes itself through a connected pair, which can reach nothing else.
-    rules.add_rule(
-        ALLOW, "socketpair", Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM)
-    )
-    rules.add_rule(ALLOW, "sendto", Arg(4, EQ, 0))
-    for call in ("kill", "tgkill"):
-        rules.add_rule(ALLOW, call, Arg(0, EQ, os.getpid()))
-    for call, commands in (("fcntl", _HARMLESS_FCNTLS), ("ioctl", _HARMLESS_IOCTLS)):
-        for command in commands:
-            rules.add_rule(ALLOW, call, Arg(1, EQ, command))
-    rules.load()

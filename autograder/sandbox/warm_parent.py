@@ -12,6 +12,7 @@ from typing import Any
 
 from . import child, pools, standins
 from .confinement import Confinement
+from .rehearsal import rehearse
 
 
 def main(options: dict[str, Any]) -> None:
@@ -29,6 +30,7 @@ def main(options: dict[str, Any]) -> None:
         child.serve(reading, writing, confinement)
     os.close(reading)
     os.close(writing)
+    rehearse()
     _fork_on_request(socket.socket(fileno=options["control"]), confinement)
 
 

@@ -13,6 +13,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError
 from nbconvert.exporters import NotebookExporter
+from nbconvert.filters import strip_ansi
 from traitlets.config import Config
 
 from autograder import files
@@ -114,7 +115,9 @@ def _executed(lesson: str, notebook: Any, beside: dict[str, bytes]) -> Any:
         try:
             NotebookClient(notebook, timeout=300, config=config).execute(cwd=folder)
         except (CellExecutionError, CellTimeoutError) as error:
-            raise UserError(f"The solution of {lesson} does not run.\n{error}") from error
+            raise UserError(
+                f"The solution of {lesson} does not run.\n{strip_ansi(str(error))}"
+            ) from error
     notebook.metadata = nbformat.from_dict(fixed_metadata())
     for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
         output.get("data", {}).pop(_WIDGET, None)  # without a kernel, the still figure shows
