@@ -40,7 +40,7 @@ def check(function: Any) -> None:
     # A tick promises the marks. A check that cannot promise them says what it does know.
     print(verdict.message or f"✓ {key.name} is right{cases}.")
     if any(outcome.printed for outcome in outcomes):
-        print("  What it prints is shown only when the check fails.")
+        print("  Its prints show here only when it fails. Take them out, or they fill later cells.")
     if any(outcome.is_loose for outcome in outcomes) and answer is notebook.get(key.name, ...):
         notebook[key.name] = returning_arrays(answer, isinstance(key.cases[0].expected, tuple))
         print("  From here on its results are turned into NumPy's arrays, as later cells expect.")

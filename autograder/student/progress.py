@@ -21,27 +21,33 @@ def summary() -> None:
     notebook = sys._getframe(1).f_globals
     try:
         keys = _own_keys(notebook)
-    except CheckFailed as failure:
+    except (CheckFailed, OSError, ValueError, LookupError) as error:
         keys = []
-        _say(f"{failure.title}. {failure.message}")
+        _say(f"The exercises cannot be listed. {error}")
     states = {key.name: _state(key, notebook) for key in keys}
     left = [name for name, state in states.items() if state not in (_RIGHT, _ANSWERED)]
     if states:
-        print(f"Exercises: {len(states) - len(left)} of {len(states)} done")
-        for name, state in states.items():
-            print(f"  {name:{max(map(len, states))}}  {state}")
-        if _ANSWERED in states.values():
-            _say("The check cannot tell what mark an “answered” one will get.")
-        print()
+        _list_exercises(states, len(states) - len(left))
 
     copies = saved_copies([key.name for key in keys], notebook)
     for line in _about_written(copies):
         _say(line)
     left += copies[0].blank if len(copies) == 1 else []
+    if unchecked := max((copy.unchecked for copy in copies), default=0):
+        _say(f"Tasks and cells of tests, which you must look at yourself: {unchecked}")
     if left:
         _say(f"\nLeft before you hand in: {', '.join(left)}.")
-    elif states and copies and not any(copy.blank for copy in copies):
+    elif states and copies and not unchecked and not any(copy.blank for copy in copies):
         _say("\nNothing is left. Restart the kernel, run all cells, save, and hand in.")
+
+
+def _list_exercises(states: Mapping[str, str], done: int) -> None:
+    print(f"Exercises: {done} of {len(states)} done")
+    for name, state in states.items():
+        print(f"  {name:{max(map(len, states))}}  {state}")
+    if _ANSWERED in states.values():
+        print("The check cannot tell what mark an “answered” one will get.")
+    print()
 
 
 def _own_keys(notebook: Mapping[str, Any]) -> list[Key]:

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+CHECK = re.compile(r"""^check\(\s*["']?(\w+)""", re.MULTILINE)
+
 
 @dataclass(frozen=True)
 class SavedCell:
@@ -45,5 +47,5 @@ def _cell(data: dict[str, Any]) -> SavedCell:
 
 def _has_checks(cells: list[SavedCell], exercises: Collection[str]) -> bool:
     code = "\n".join(cell.source for cell in cells if cell.is_code)
-    checked = re.findall(r"""^check\(["']?(\w+)""", code, re.MULTILINE)
+    checked = CHECK.findall(code)
     return bool({*checked} & {*exercises}) if exercises else "summary()" in code

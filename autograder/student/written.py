@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .saved import SavedCell, opened_as, saved_notebooks
+from .saved import CHECK, SavedCell, opened_as, saved_notebooks
 
 _STUBS = re.compile(r"YOUR ANSWER HERE|# YOUR CODE HERE|raise NotImplementedError\(\)")
 
@@ -20,6 +20,7 @@ class SavedCopy:
     path: Path
     questions: int
     blank: list[str]  # as the notebook calls them
+    unchecked: int  # tasks and cells of tests, which have no check to ask
 
 
 def saved_copies(exercises: Sequence[str], notebook: Mapping[str, Any]) -> list[SavedCopy]:
@@ -34,13 +35,18 @@ def saved_copies(exercises: Sequence[str], notebook: Mapping[str, Any]) -> list[
 def _saved_copy(path: Path, cells: list[SavedCell]) -> SavedCopy:
     places = [place for place, cell in enumerate(cells) if _is_written_answer(cell)]
     blank = [_title(cells[:p], n) for n, p in enumerate(places, 1) if _is_blank(cells, p)]
-    return SavedCopy(path, len(places), blank)
+    return SavedCopy(path, len(places), blank, sum(map(_is_unchecked, cells)))
 
 
 def _is_written_answer(cell: SavedCell) -> bool:
     if cell.marks:
         return bool(cell.marks.get("grade") and cell.marks.get("solution"))
     return cell.source.strip() == "YOUR ANSWER HERE"  # some editors drop the metadata
+
+
+def _is_unchecked(cell: SavedCell) -> bool:
+    is_test = cell.marks.get("grade") and not cell.marks.get("solution")
+    return bool(cell.marks.get("task") or (is_test and not CHECK.search(cell.source)))
 
 
 def _is_blank(cells: list[SavedCell], place: int) -> bool:

@@ -109,7 +109,7 @@ def test_a_right_answer_is_told_where_its_prints_went(student):
     student.write(FIT, RIGHT + "print('noise')\nreturn w")
     tick, note = student.run(f"check({FIT})").splitlines()
     assert tick.startswith("✓")
-    assert "only when the check fails" in note
+    assert "Take them out" in note
 
 
 def test_the_line_at_fault_is_in_the_box(student, monkeypatch):
@@ -212,6 +212,16 @@ def test_the_summary_says_when_nothing_is_left_but_not_in_colab(student, monkeyp
     assert "Nothing is left" not in said
 
 
+def test_the_summary_does_not_vouch_for_cells_of_tests(student):
+    student.finish()
+    student.notebook.delete(*(cell["id"] for cell in student.questions()))
+    student.notebook.add(code("assert False") | {"metadata": {"nbgrader": {"grade": True}}})
+    student.save()
+    said = student.run("summary()")
+    assert "look at yourself: 1" in said
+    assert "Nothing is left" not in said
+
+
 def test_the_summary_reads_the_open_copy_and_a_newer_one(student, monkeypatch, tmp_path):
     student.save("older", at=1)
     student.save("newer", at=2000)
@@ -242,6 +252,9 @@ def test_the_summary_keeps_a_marked_choice_secret_and_to_its_own_notebook(
 
 
 def test_the_summary_does_without_the_checks(student):
+    with open(f"{RIDGE}.checks.json", "w") as file:
+        file.write('{"cut off')
+    assert "cannot be listed" in student.run("summary()")
     os.remove(f"{RIDGE}.checks.json")
     assert "The checks are missing" in student.run("summary()")
     assert student.error is None
