@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint soak benchmark installs
+.PHONY: demo test lint soak benchmark parity installs
 
 demo: $(READY)
 	$(BIN)/autograder demo
@@ -18,10 +18,18 @@ lint: $(READY)
 
 soak: $(READY)
 	$(BIN)/autograder verify --seeds 50
-	KILLS=20 $(BIN)/pytest tests/test_week.py -k killed
+	NOTEBOOKS=300 $(BIN)/pytest -n auto tests/grading/test_promise.py -k real_kernel
+	KILLS=20 $(BIN)/pytest tests/workflows -k killed_at_random
 
 benchmark: $(READY)
 	$(BIN)/python benchmarks/throughput.py
+	$(BIN)/python -m benchmarks.ordinary
+	$(BIN)/python benchmarks/marking.py
+	$(BIN)/python -m benchmarks.copying
+
+# Grades ordinary nbgrader courses with both tools: make parity COURSES="one another"
+parity: $(READY)
+	$(BIN)/python -m benchmarks.parity $(COURSES)
 
 # Installs the committed project from a wheel and from a git URL, and tries each.
 installs: $(READY)
@@ -37,4 +45,10 @@ installs: $(READY)
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,cluster]'
+	touch $@
+
+# With this, the tests also run the handouts on Colab's versions of the packages.
+.venv-colab/.ready: colab-constraints.txt
+	$(PYTHON) -m venv .venv-colab
+	.venv-colab/bin/pip install --quiet --no-deps --no-compile --requirement colab-constraints.txt
 	touch $@

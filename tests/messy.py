@@ -79,7 +79,7 @@ CASES = {
         N().body("predict", "return X @ w * len(x_same) / 10"), in_kernel=True
     ),
     "constant overwritten by a supplied cell": Case(
-        N().around(LAST, before="extension = 1").body(LAST, f"{SOLVE} + (extension != 1)"),
+        N().around(LAST, before="x_same = 1").body(LAST, f"{SOLVE} + (np.size(x_same) != 1)"),
         in_kernel=True,
     ),
     "variable reached by eval": Case(

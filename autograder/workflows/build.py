@@ -6,6 +6,7 @@ import json
 import os
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ _WIDGET = "application/vnd.jupyter.widget-view+json"
 def build(course: Course, lesson: str) -> Path:
     """Write the lesson's release, solution and handout, and return the handout's path."""
     release = _release(course, lesson)
-    solved = _solved(course, lesson, release, lambda notebook: _executed(lesson, notebook, release))
+    solved = _solved(course, lesson, release, partial(_executed, beside=release))
     for folder, contents in zip(_BUILT, (release, solved)):
         here = course.folders.of(folder, lesson)
         for name, content in contents.items():
@@ -58,7 +59,7 @@ def stale_files(course: Course, lessons: list[str]) -> Iterator[Path]:
     for lesson in lessons:
         release = _release(course, lesson)
         for folder, contents in zip(
-            _BUILT, (release, _solved(course, lesson, release, lambda n: n))
+            _BUILT, (release, _solved(course, lesson, release, lambda _, notebook: notebook))
         ):
             for name, content in contents.items():
                 path = course.folders.of(folder, lesson) / name
@@ -92,7 +93,7 @@ def _release(course: Course, lesson: str) -> dict[str, bytes]:
 
 
 def _solved(
-    course: Course, lesson: str, release: dict[str, bytes], run: Callable[[Any], Any]
+    course: Course, lesson: str, release: dict[str, bytes], run: Callable[[str, Any], Any]
 ) -> dict[str, bytes]:
     """The release with its notebooks solved, and without its copy of the package."""
     package = student_package()
@@ -102,21 +103,22 @@ def _solved(
         notebook.metadata = nbformat.from_dict(fixed_metadata())
         for cell in notebook.cells:
             cell.source = without_markers(cell.source)
-        solved[f"{source.name}.ipynb"] = (nbformat.writes(run(notebook)) + "\n").encode()
+        solved[f"{source.name}.ipynb"] = (nbformat.writes(run(source.name, notebook)) + "\n").encode()
     return solved
 
 
-def _executed(lesson: str, notebook: Any, beside: dict[str, bytes]) -> Any:
+def _executed(name: str, notebook: Any, beside: dict[str, bytes]) -> Any:
     with tempfile.TemporaryDirectory() as folder:
-        for name, content in beside.items():
-            files.write(Path(folder, name), content)
+        # The notebook's summary reads its own saved file.
+        for path, content in (beside | {f"{name}.ipynb": nbformat.writes(notebook)}).items():
+            files.write(Path(folder, path), content)
         private = {"transport": "ipc", "ip": f"{folder}/kernel"} if os.name == "posix" else {}
         config = Config(KernelManager=private, NotebookClient=_REPEATABLE)
         try:
             NotebookClient(notebook, timeout=300, config=config).execute(cwd=folder)
         except (CellExecutionError, CellTimeoutError) as error:
             raise UserError(
-                f"The solution of {lesson} does not run.\n{strip_ansi(str(error))}"
+                f"The solution in {name}.ipynb does not run.\n{strip_ansi(str(error))}"
             ) from error
     notebook.metadata = nbformat.from_dict(fixed_metadata())
     for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
