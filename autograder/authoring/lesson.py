@@ -13,6 +13,7 @@ from autograder.questions.kinds.methods import Methods
 from autograder.questions.kinds.model import Model
 from autograder.questions.kinds.number import Number
 from autograder.questions.kinds.plot import Plot
+from autograder.questions.kinds.table import Table
 from autograder.questions.kinds.variable import Variable
 from autograder.questions.protocol import Question
 
@@ -54,6 +55,10 @@ class Lesson:
     def exercise(self, reference: Callable[..., Any], **declaration: Any) -> Exercise:
         """Declare a function."""
         return self.add(Exercise(reference, **declaration))
+
+    def table(self, reference: Callable[..., Any], **declaration: Any) -> Table:
+        """Declare a function that returns tables, with any index and any order of columns."""
+        return self.add(Table(reference, **declaration))
 
     def variable(self, name: str, reference: Any, **declaration: Any) -> Variable:
         """Declare a value that the student computes."""

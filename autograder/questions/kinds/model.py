@@ -83,7 +83,9 @@ class Model(Question):
                 "among them."
             )
         if self.train[self.target].isna().any() or self.held_out[self.target].isna().any():
-            raise UserError(f"some rows have no {self.target}. Drop them.")
+            raise UserError(
+                f"some rows have no {self.target}. Drop them: `.dropna(subset={self.target!r})`."
+            )
         bars = [self.thresholds[share] for share in sorted(self.thresholds)]
         if max(self.thresholds, default=0) != 1 or bars != sorted(
             bars, reverse=not self.higher_is_better

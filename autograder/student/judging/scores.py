@@ -12,7 +12,13 @@ from ..probing.traits import Traits
 from ..values.comparing import kind_of
 from .evidence import Evidence, Trial
 from .examples import error_advice
-from .verdict import Verdict
+from .verdict import Finding, Verdict
+
+_LOGARITHMS = Finding(
+    "logarithm-not-undone",
+    0,
+    "Your predictions look like logarithms of the target. Undo the logarithm with `np.exp`.",
+)
 
 
 def root_mean_squared_error(truth: Any, predictions: Any) -> float:
@@ -31,18 +37,33 @@ def judge_score(key: Key, outcomes: Sequence[Outcome], traits: Traits) -> Verdic
         verdict = Verdict.wrong(*evidence.declared_mistakes(), said)
         return replace(verdict, status="raised") if trial.outcome.error else verdict
 
-    thresholds, sign = key.details["thresholds"], -1 if key.details["higher_is_better"] else 1
-    met = [share for share, bar in thresholds.items() if sign * score <= sign * bar]
-    credit = max(met, default=0)
+    thresholds, credit = key.details["thresholds"], _credit(score, key)
     said = f"On {trial.case.name}, your {key.details['metric_name']} is {score:.4g}."
     caveat = ["Your mark comes from other rows, so it may differ."] if trial.case.public else []
     if credit == 1:
         return Verdict.right(" ".join([said, "That is enough for full marks.", *caveat]))
     bars = ", ".join(f"{bar:g} earns {share:.0%}" for share, bar in sorted(thresholds.items()))
-    verdict = Verdict.wrong(
-        *evidence.declared_mistakes(), " ".join([said, f"Reaching {bars}.", *caveat])
-    )
+    causes = evidence.declared_mistakes()
+    if not causes and not credit and _are_logarithms(trial, key):
+        causes = (_LOGARITHMS,)
+    verdict = Verdict.wrong(*causes, " ".join([said, f"Reaching {bars}.", *caveat]))
     return replace(verdict, credit=max(credit, verdict.credit))
+
+
+def _credit(score: float, key: Key) -> float:
+    thresholds, sign = key.details["thresholds"], -1 if key.details["higher_is_better"] else 1
+    met = [share for share, bar in thresholds.items() if sign * score <= sign * bar]
+    return float(max(met, default=0))
+
+
+def _are_logarithms(trial: Trial, key: Key) -> bool:
+    """Whether the predictions' exponentials would earn marks."""
+    if trial.case.expected.dtype.kind != "f":
+        return False
+    with np.errstate(over="ignore"):
+        undone = Outcome(np.exp(np.asarray(trial.outcome.value, dtype=float)))
+        score = _score(Trial(trial.case, undone), key)
+    return not isinstance(score, str) and _credit(score, key) > 0
 
 
 def _score(trial: Trial, key: Key) -> float | str:

@@ -42,8 +42,9 @@ def brief(value: Any) -> str:
 def show(value: Any, indent: int = 0) -> str:
     """A value at more length, for a line on which it starts at `indent`."""
     margin = "\n" + " " * indent
-    if isinstance(value, tuple) and any(isinstance(part, np.ndarray) for part in value):
-        return f",{margin}".join(show(part, indent) for part in value)
+    if isinstance(value, tuple) and any(map(_has_rows, value)):
+        between = f"{margin}and" if any(map(frames.is_from_pandas, value)) else ","
+        return (between + margin).join(show(part, indent) for part in value)
     if frames.is_table(value) or frames.is_series(value):
         options = {"max_cols": 8, "max_colwidth": 20} if frames.is_table(value) else {}
         text = value.to_string(max_rows=8, **options)[:1500]
@@ -59,6 +60,10 @@ def show(value: Any, indent: int = 0) -> str:
         legacy=False,
         formatter={"float_kind": "{:.7g}".format},
     )
+
+
+def _has_rows(value: Any) -> bool:
+    return isinstance(value, np.ndarray) or frames.is_table(value) or frames.is_series(value)
 
 
 def printable(text: object, limit: int = 500) -> str:
