@@ -21,7 +21,8 @@ from autograder.workflows.init import new_course
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
-LESSONS = sorted(path.name for path in (ROOT / "source").glob("[0-9]*"))
+ALL_LESSONS = sorted(path.name for path in (ROOT / "source").glob("[0-9]*"))
+LESSONS = ALL_LESSONS[:6]  # of functions and written questions; the capstone has other kinds
 LESSON = "01_least_squares"
 RIDGE = "04_ridge"
 QUICK = {"step_seconds": 1, "memory_mb": 300, "scratch_mb": 5}
