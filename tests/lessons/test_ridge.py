@@ -183,3 +183,11 @@ def test_the_closed_form_matches_scikit_learn_with_more_weights_than_points(solv
     model = Ridge(alpha=0.5).fit(solved.X_sine[:, 1:], solved.y_sine)
     w = solved.ridge_closed_form(solved.X_sine, solved.y_sine, 0.5)
     assert w == approx([model.intercept_, *model.coef_])
+
+
+def test_a_print_left_in_an_answer_does_not_flood_a_figure(capsys, monkeypatch):
+    from autograder.student.plots import ridge, style
+
+    monkeypatch.setattr(style, "show", lambda figure: None)
+    ridge.constraint(lambda X, y, w, lam: print(w) or w @ w, lam=20)
+    assert not capsys.readouterr().out

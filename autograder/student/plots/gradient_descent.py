@@ -37,6 +37,7 @@ def landscape(X: Array, y: Array, lam: float) -> None:
     style.show(figure)
 
 
+@style.quietly()
 def downhill(gradient: Function, X: Array, y: Array, lam: float) -> None:
     """The direction of the negative gradient at a grid of points."""
     points = np.array([[a, b] for a in np.linspace(-0.2, 2, 9) for b in np.linspace(-0.3, 1.2, 7)])
@@ -49,6 +50,7 @@ def downhill(gradient: Function, X: Array, y: Array, lam: float) -> None:
     style.show(figure)
 
 
+@style.quietly()
 def rate_slider(descend: Function, X: Array, y: Array, lam: float) -> None:
     """Thirty steps on the contours, and their losses, at a learning rate of the reader's choice."""
 
@@ -69,6 +71,7 @@ def rate_slider(descend: Function, X: Array, y: Array, lam: float) -> None:
     style.slider(draw, rate=control)
 
 
+@style.quietly()
 def near_limit(descend: Function, X: Array, y: Array, lam: float, limit: float) -> None:
     """Runs just below, at and just above a given learning rate."""
     limit = _real(limit)
@@ -81,6 +84,7 @@ def near_limit(descend: Function, X: Array, y: Array, lam: float, limit: float) 
     style.show(figure)
 
 
+@style.quietly()
 def scaling(descend: Function, limit: Function, designs: dict[str, Array], y: Array) -> None:
     """Twenty steps without a penalty on each design matrix, at half its largest stable rate."""
     figure, panels = style.panels(len(designs))
@@ -93,6 +97,7 @@ def scaling(descend: Function, limit: Function, designs: dict[str, Array], y: Ar
     style.show(figure)
 
 
+@style.quietly()
 def sgd_rates(epoch: Function, X: Array, y: Array, lam: float) -> None:
     """Two hundred shuffled epochs at two fixed rates and at a falling one."""
     schedules = {
@@ -112,6 +117,7 @@ def sgd_rates(epoch: Function, X: Array, y: Array, lam: float) -> None:
     style.show(figure)
 
 
+@style.quietly()
 def race(
     descend: Function, limit: Function, epoch: Function, X: Array, y: Array, lam: float
 ) -> None:

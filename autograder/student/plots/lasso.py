@@ -91,6 +91,7 @@ def kink() -> None:
     style.show(figure)
 
 
+@style.quietly()
 def shrinkage(threshold: Function) -> None:
     """What each penalty does to one weight."""
     z = np.linspace(-3, 3, 121)
@@ -104,6 +105,7 @@ def shrinkage(threshold: Function) -> None:
     style.show(figure)
 
 
+@style.quietly()
 def penalties(loss: Function) -> None:
     """The contours of three penalties, drawn from a loss whose squared error is zero."""
     grid = np.linspace(-1.5, 1.5, 41)
@@ -118,6 +120,7 @@ def penalties(loss: Function) -> None:
     style.show(figure)
 
 
+@style.quietly()
 def paths(fit: Function, X: Array, y: Array, truth: Array) -> None:
     """Every weight against the penalty, for ridge and for lasso."""
     lams = np.geomspace(0.5, 500, 50)
@@ -138,6 +141,7 @@ def paths(fit: Function, X: Array, y: Array, truth: Array) -> None:
     style.show(figure)
 
 
+@style.quietly()
 def twins(
     fit: Function, samples: Sequence[tuple[Array, Array]], name: str, *settings: float
 ) -> None:

@@ -39,6 +39,7 @@ def fit_by_hand(x: Array, y: Array) -> None:
     )
 
 
+@style.quietly()
 def lines(predict: Function, X: Array, y: Array, weights: list[list[float]]) -> None:
     """One panel for each pair of weights, headed by the plain sum of its residuals."""
     figure, row = panels(len(weights), sharey=True, squeeze=False)
@@ -52,6 +53,7 @@ def lines(predict: Function, X: Array, y: Array, weights: list[list[float]]) -> 
     show(figure)
 
 
+@style.quietly()
 def loss_surface(squared_error: Function, X: Array, y: Array) -> None:
     """The loss as a contour map, and along one straight cut through the map."""
     figure, (left, right) = panels(2)
@@ -70,6 +72,7 @@ def loss_surface(squared_error: Function, X: Array, y: Array) -> None:
     show(figure)
 
 
+@style.quietly()
 def downhill(squared_error: Function, gradient: Function, X: Array, y: Array) -> None:
     """Arrows of one length against the gradient, on contours drawn to equal scales."""
     figure, axes = panels()
@@ -82,6 +85,7 @@ def downhill(squared_error: Function, gradient: Function, X: Array, y: Array) ->
     show(figure)
 
 
+@style.quietly()
 def best_fit(predict: Function, X: Array, y: Array, w: Array) -> None:
     """A fitted line, and its residuals on a scale of their own."""
     figure, (left, right) = panels(2)
@@ -95,6 +99,7 @@ def best_fit(predict: Function, X: Array, y: Array, w: Array) -> None:
     show(figure)
 
 
+@style.quietly()
 def repeated_experiments(normal_equation: Function, X: Array, y: Array) -> None:
     """The weights fitted to 200 fresh sets of measurements of the same spring."""
     random = np.random.RandomState(0)
@@ -109,6 +114,7 @@ def repeated_experiments(normal_equation: Function, X: Array, y: Array) -> None:
     show(figure)
 
 
+@style.quietly()
 def two_designs(squared_error: Function, X: Array, X_same: Array, y: Array, y_same: Array) -> None:
     """The loss for varied loads beside the loss for one load, repeated."""
     figure, (left, right) = panels(2)

@@ -21,6 +21,7 @@ def features(X: Array, y: Array) -> None:
     show(figure)
 
 
+@style.quietly()
 def outlier(rmse: Function, mae: Function, x: Array, y: Array) -> None:
     """Both metrics of a fixed line, as a slider moves one of the spring's measurements."""
     shifts = np.linspace(-4, 4, 81)
@@ -42,6 +43,7 @@ def outlier(rmse: Function, mae: Function, x: Array, y: Array) -> None:
     slider(draw, shift=_shift())
 
 
+@style.quietly()
 def r2_gallery(r2: Function, y: Array, predictions: dict[str, Array]) -> None:
     """Predicted against measured values, with R², for each named set of predictions."""
     figure, row = panels(len(predictions), sharex=True, sharey=True, squeeze=False)
@@ -55,6 +57,7 @@ def r2_gallery(r2: Function, y: Array, predictions: dict[str, Array]) -> None:
     show(figure)
 
 
+@style.quietly()
 def unit_balls(lk_norm: Function) -> None:
     """The vectors in the plane whose norm is at most one, for four norms."""
     figure, row = panels(4)
@@ -90,6 +93,7 @@ def two_costs(x: Array, y: Array) -> None:
     slider(draw, shift=_shift())
 
 
+@style.quietly()
 def splits(holdout_split: Function, y: Array, orders: dict[str, Array], n_test: int) -> None:
     """The rows that each named order holds out."""
     figure, row = panels(len(orders), squeeze=False)
@@ -103,6 +107,7 @@ def splits(holdout_split: Function, y: Array, orders: dict[str, Array], n_test: 
     show(figure)
 
 
+@style.quietly()
 def junk_features(
     r2: Function, X_train: Array, X_test: Array, y_train: Array, y_test: Array
 ) -> None:

@@ -37,6 +37,7 @@ def degree_slider(x: Array, y: Array) -> None:
     style.slider(draw, degree=ipywidgets.IntSlider(1, min=0, max=10, description="degree"))
 
 
+@style.quietly()
 def building_blocks(polynomial_design_matrix: Function, w: list[float]) -> None:
     """The four columns of a cubic's design matrix, and one weighted sum of them."""
     columns = np.asarray(polynomial_design_matrix(_GRID.copy(), 3)).T
@@ -50,6 +51,7 @@ def building_blocks(polynomial_design_matrix: Function, w: list[float]) -> None:
     style.show(figure)
 
 
+@style.quietly()
 def four_degrees(
     fit_polynomial: Function, predict_polynomial: Function, x: Array, y: Array
 ) -> None:
@@ -67,6 +69,7 @@ def four_degrees(
     style.show(figure)
 
 
+@style.quietly()
 def validation_curves(
     error_by_degree: Function, x_train: Array, y_train: Array, x_val: Array, y_val: Array
 ) -> None:
@@ -84,6 +87,7 @@ def validation_curves(
     style.show(figure)
 
 
+@style.quietly()
 def remedies(
     fit_polynomial: Function,
     predict_polynomial: Function,
@@ -101,6 +105,7 @@ def remedies(
     style.show(figure)
 
 
+@style.quietly()
 def accuracy(stable_least_squares: Function | None = None) -> None:
     """Correct digits on problems whose weights are all 1: the normal equations, and a rival."""
     x, degrees = np.arange(21.0), range(2, 9)

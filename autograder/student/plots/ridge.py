@@ -57,6 +57,7 @@ def shifted_targets(x: Array, y: Array, lam: float, shift: float) -> None:
     style.show(figure)
 
 
+@style.quietly()
 def constraint(ridge_loss: Function, lam: float) -> None:
     """Two weights: the squared error under a constraint, beside the penalised objective."""
     random = np.random.RandomState(0)
@@ -82,6 +83,7 @@ def constraint(ridge_loss: Function, lam: float) -> None:
     style.show(figure)
 
 
+@style.quietly()
 def rescue(ridge_closed_form: Function, x: Array, y: Array, lam: float) -> None:
     """Degree 11 without a penalty and with one."""
     X = _powers(x, 11)
@@ -95,6 +97,7 @@ def rescue(ridge_closed_form: Function, x: Array, y: Array, lam: float) -> None:
     style.show(figure)
 
 
+@style.quietly()
 def units(ridge_closed_form: Function, x: Array, y: Array, lam: float) -> None:
     """One data set and one penalty, with x given in three different units."""
     figure, axes = style.panels()
@@ -109,6 +112,7 @@ def units(ridge_closed_form: Function, x: Array, y: Array, lam: float) -> None:
     style.show(figure)
 
 
+@style.quietly()
 def line_and_curve(ridge_closed_form: Function, x: Array, y: Array) -> None:
     """A line and a scaled polynomial of degree 10, each under three penalties."""
     grid = np.linspace(0, 3, 301)
@@ -129,6 +133,7 @@ def line_and_curve(ridge_closed_form: Function, x: Array, y: Array) -> None:
     style.show(figure)
 
 
+@style.quietly()
 def path(ridge_path: Function, X: Array, y: Array) -> None:
     """Every weight, and the length of the penalised ones, against the penalty."""
     lams = np.logspace(-3, 4, 57)
@@ -144,6 +149,7 @@ def path(ridge_path: Function, X: Array, y: Array) -> None:
     _show_decades(figure)
 
 
+@style.quietly()
 def validation_curve(
     ridge_path: Function, X_train: Array, y_train: Array, X_val: Array, y_val: Array, lams: Array
 ) -> None:
@@ -159,6 +165,7 @@ def validation_curve(
     _show_decades(figure)
 
 
+@style.quietly()
 def folds(cross_validate: Function, X: Array, y: Array, lams: Array, k: int) -> None:
     """One fold and the cross-validated MSE, with the rows as given and sorted by feature 1."""
     figure, axes = style.panels(3)
@@ -176,6 +183,7 @@ def folds(cross_validate: Function, X: Array, y: Array, lams: Array, k: int) -> 
     _show_decades(figure)
 
 
+@style.quietly()
 def repeated_fits(features: Function, x: Array, lams: list[float]) -> None:
     """For each of three penalties, fits to the same x under fresh noise, and their mean."""
     figure, axes = style.panels(3, sharey=True)
@@ -189,6 +197,7 @@ def repeated_fits(features: Function, x: Array, lams: list[float]) -> None:
     style.show(figure)
 
 
+@style.quietly()
 def trade_off(bias_variance: Function, features: Function, x: Array, lams: Array) -> None:
     """Squared bias, variance and the expected MSE on new points, against the penalty."""
     parts = [bias_variance(_refits(features, x, lam), _TRUTH.copy()) for lam in lams]

@@ -1,8 +1,9 @@
 """One look for every figure, and the slider."""
 
 import base64
+import contextlib
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import ipywidgets
@@ -50,6 +51,13 @@ _STAND_IN = """<script>
   mend();
 })(document.currentScript);
 </script>"""
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """A figure may call a student's function thousands of times, with a `print` left in it."""
+    with contextlib.redirect_stdout(io.StringIO()):
+        yield
 
 
 def panels(count: int = 1, *, rows: int = 1, **options: Any) -> tuple[Figure, Any]:
