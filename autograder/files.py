@@ -8,13 +8,21 @@ from pathlib import Path
 
 
 def write(path: Path, content: bytes | str) -> None:
+    """Replace the file whole, making its folder if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
-    os.replace(partial, path)
+    try:
+        partial.write_bytes(
+            content.encode(errors="replace") if isinstance(content, str) else content
+        )
+        os.replace(partial, path)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise
 
 
 def write_zip(path: Path, files: Mapping[str, bytes], executable: Collection[str] = ()) -> None:
+    """Write these files, by name, as a zip."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in files.items():

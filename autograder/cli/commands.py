@@ -3,17 +3,17 @@
 import importlib
 import io
 import os
-import pkgutil
 import sys
 
-from autograder import cli
 from autograder.cli.common import Interrupted, app, cause_of
 from autograder.errors import UserError
 from autograder.reports.terminal import say
 
-for _module in pkgutil.iter_modules(cli.__path__):
-    if _module.name not in ("commands", "pytest_plugin"):
-        importlib.import_module(f"{cli.__name__}.{_module.name}")
+# In the order that --help lists them.
+_COMMANDS = """version demo check init new build verify gradescope grade mark similar export feedback
+canvas extend excuse explain students upgrade"""
+for _name in _COMMANDS.split():
+    importlib.import_module(f"autograder.cli.{_name}")
 
 __all__ = ["app", "run"]
 

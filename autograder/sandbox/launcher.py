@@ -117,6 +117,7 @@ class Launcher:
             stdout=subprocess.PIPE,
             cwd=self._home.name,
             env=_ENVIRONMENT | inherited | home,
+            start_new_session=True,  # so that Ctrl-C reaches only the grader, which then ends it
             pass_fds=[] if control is None else [control],
         )
         assert process.stdout

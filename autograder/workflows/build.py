@@ -103,7 +103,9 @@ def _solved(
         notebook.metadata = nbformat.from_dict(fixed_metadata())
         for cell in notebook.cells:
             cell.source = without_markers(cell.source)
-        solved[f"{source.name}.ipynb"] = (nbformat.writes(run(source.name, notebook)) + "\n").encode()
+        solved[f"{source.name}.ipynb"] = (
+            nbformat.writes(run(source.name, notebook)) + "\n"
+        ).encode()
     return solved
 
 
