@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from autograder.workflows.export import Sent
 
 app = typer.Typer(
-    help="Build, check and grade the linear regression course.",
+    help="Build, grade and mark Jupyter assignments: our lessons, your own, and nbgrader's.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

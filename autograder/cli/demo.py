@@ -5,8 +5,6 @@ import shutil
 from pathlib import Path
 
 from autograder.cli.common import TRY, app
-from autograder.cli.export import export
-from autograder.cli.grade import grade
 from autograder.reports import terminal
 from autograder.reports.terminal import say
 
@@ -16,6 +14,8 @@ _DEMO_MARK = "SIMULATED.txt"
 @app.command(rich_help_panel=TRY)
 def demo() -> None:
     """Grade a simulated class of 60 in the folder demo-course, and export its marks."""
+    from autograder.cli.export import export
+    from autograder.cli.grade import grade
     from autograder.course.catalogue import Course
     from autograder.gradebook.standings import standings
     from autograder.workflows.init import new_course
