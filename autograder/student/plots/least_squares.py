@@ -8,7 +8,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import mean_squared_error
 
-from .style import BLACK, BLUE, GREEN, GREY, ORANGE, RED, Array, Function, panels, show, slider
+from .style import (
+    BLACK,
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    RED,
+    Array,
+    Function,
+    panels,
+    quietly,
+    show,
+    slider,
+)
 
 INTERCEPT, SLOPE = "intercept $w_0$ (cm)", "slope $w_1$ (cm/N)"
 
@@ -39,7 +52,7 @@ def fit_by_hand(x: Array, y: Array) -> None:
     )
 
 
-@style.quietly()
+@quietly()
 def lines(predict: Function, X: Array, y: Array, weights: list[list[float]]) -> None:
     """One panel for each pair of weights, headed by the plain sum of its residuals."""
     figure, row = panels(len(weights), sharey=True, squeeze=False)
@@ -53,7 +66,7 @@ def lines(predict: Function, X: Array, y: Array, weights: list[list[float]]) -> 
     show(figure)
 
 
-@style.quietly()
+@quietly()
 def loss_surface(squared_error: Function, X: Array, y: Array) -> None:
     """The loss as a contour map, and along one straight cut through the map."""
     figure, (left, right) = panels(2)
@@ -72,7 +85,7 @@ def loss_surface(squared_error: Function, X: Array, y: Array) -> None:
     show(figure)
 
 
-@style.quietly()
+@quietly()
 def downhill(squared_error: Function, gradient: Function, X: Array, y: Array) -> None:
     """Arrows of one length against the gradient, on contours drawn to equal scales."""
     figure, axes = panels()
@@ -85,7 +98,7 @@ def downhill(squared_error: Function, gradient: Function, X: Array, y: Array) ->
     show(figure)
 
 
-@style.quietly()
+@quietly()
 def best_fit(predict: Function, X: Array, y: Array, w: Array) -> None:
     """A fitted line, and its residuals on a scale of their own."""
     figure, (left, right) = panels(2)
@@ -99,7 +112,7 @@ def best_fit(predict: Function, X: Array, y: Array, w: Array) -> None:
     show(figure)
 
 
-@style.quietly()
+@quietly()
 def repeated_experiments(normal_equation: Function, X: Array, y: Array) -> None:
     """The weights fitted to 200 fresh sets of measurements of the same spring."""
     random = np.random.RandomState(0)
@@ -114,7 +127,7 @@ def repeated_experiments(normal_equation: Function, X: Array, y: Array) -> None:
     show(figure)
 
 
-@style.quietly()
+@quietly()
 def two_designs(squared_error: Function, X: Array, X_same: Array, y: Array, y_same: Array) -> None:
     """The loss for varied loads beside the loss for one load, repeated."""
     figure, (left, right) = panels(2)

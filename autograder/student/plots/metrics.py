@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.linear_model import LinearRegression, QuantileRegressor
 
-from .style import BLACK, BLUE, GREY, ORANGE, RED, Array, Function, panels, show, slider
+from .style import BLACK, BLUE, GREY, ORANGE, RED, Array, Function, panels, quietly, show, slider
 
 FEATURES = ["sepal length", "sepal width", "petal length"]
 WIDTH = "petal width (cm)"
@@ -21,7 +21,7 @@ def features(X: Array, y: Array) -> None:
     show(figure)
 
 
-@style.quietly()
+@quietly()
 def outlier(rmse: Function, mae: Function, x: Array, y: Array) -> None:
     """Both metrics of a fixed line, as a slider moves one of the spring's measurements."""
     shifts = np.linspace(-4, 4, 81)
@@ -43,7 +43,7 @@ def outlier(rmse: Function, mae: Function, x: Array, y: Array) -> None:
     slider(draw, shift=_shift())
 
 
-@style.quietly()
+@quietly()
 def r2_gallery(r2: Function, y: Array, predictions: dict[str, Array]) -> None:
     """Predicted against measured values, with R², for each named set of predictions."""
     figure, row = panels(len(predictions), sharex=True, sharey=True, squeeze=False)
@@ -57,7 +57,7 @@ def r2_gallery(r2: Function, y: Array, predictions: dict[str, Array]) -> None:
     show(figure)
 
 
-@style.quietly()
+@quietly()
 def unit_balls(lk_norm: Function) -> None:
     """The vectors in the plane whose norm is at most one, for four norms."""
     figure, row = panels(4)
@@ -93,7 +93,7 @@ def two_costs(x: Array, y: Array) -> None:
     slider(draw, shift=_shift())
 
 
-@style.quietly()
+@quietly()
 def splits(holdout_split: Function, y: Array, orders: dict[str, Array], n_test: int) -> None:
     """The rows that each named order holds out."""
     figure, row = panels(len(orders), squeeze=False)
@@ -107,7 +107,7 @@ def splits(holdout_split: Function, y: Array, orders: dict[str, Array], n_test: 
     show(figure)
 
 
-@style.quietly()
+@quietly()
 def junk_features(
     r2: Function, X_train: Array, X_test: Array, y_train: Array, y_test: Array
 ) -> None:
