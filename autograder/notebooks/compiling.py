@@ -5,12 +5,14 @@ import __future__
 import ast
 import functools
 import marshal
+import re
 import warnings
 from dataclasses import dataclass
 from types import CodeType
 
 from autograder.notebooks.ordering import Runnable
 from autograder.notebooks.parsing import is_stub, parse
+from autograder.sandbox.standins import ENTER_CELL
 from autograder.sandbox.statements import Statement
 
 _DEFINITIONS = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
@@ -34,9 +36,9 @@ def compiled(cell: Runnable, visible: str, flags: int) -> Compiled:
     lines, shown = cell.source.split("\n"), {line.strip() for line in visible.split("\n")}
     for node in tree.body:
         text = "\n".join(lines[node.lineno - 1 : node.end_lineno])
-        gives_mark = cell.test and node is tree.body[-1] and not text.rstrip().endswith(";")
+        is_shown = node is tree.body[-1] and not re.search(r";\s*(#[^\n'\"]*)?$", text)
         try:
-            code = _code(node, cell.number, flags, bool(gives_mark))
+            code = _code(node, cell, flags, is_shown)
         except (SyntaxError, RecursionError, MemoryError, ValueError) as error:
             return Compiled(tuple(statements), flags, _describe(error))
         flags |= code.co_flags & __future__.annotations.compiler_flag
@@ -57,14 +59,24 @@ def compiled(cell: Runnable, visible: str, flags: int) -> Compiled:
     return Compiled(tuple(statements), flags)
 
 
-def _code(node: ast.stmt, cell: int, flags: int, gives_value: bool) -> CodeType:
-    tree: ast.Module | ast.Expression = ast.Module([node], [])
-    if gives_value and isinstance(node, ast.Expr):
-        tree = ast.Expression(node.value)
-    mode = "exec" if isinstance(tree, ast.Module) else "eval"
+def _code(node: ast.stmt, cell: Runnable, flags: int, is_shown: bool) -> CodeType:
+    """What Jupyter would show is the value of a test cell's code, and `_` after any other."""
+    name = f"<cell {cell.number}>"
+    entering = ast.parse(f"{ENTER_CELL}({name!r})", mode="eval").body
+    ast.increment_lineno(entering, node.lineno - 1)
+    is_future = isinstance(node, ast.ImportFrom) and node.module == "__future__"
+    body = [node] if is_future else [ast.copy_location(ast.Expr(entering), entering), node]
+    tree: ast.Module | ast.Expression | ast.Interactive
+    if not (is_shown and isinstance(node, ast.Expr)):
+        tree, mode = ast.Module(body, []), "exec"
+    elif cell.test:
+        value = ast.copy_location(ast.BoolOp(ast.Or(), [entering, node.value]), node)
+        tree, mode = ast.Expression(value), "eval"
+    else:
+        tree, mode = ast.Interactive(body), "single"
     flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     with warnings.catch_warnings(action="ignore"):
-        code: CodeType = compile(tree, f"<cell {cell}>", mode, flags, dont_inherit=True)
+        code: CodeType = compile(tree, name, mode, flags, dont_inherit=True)
     return code
 
 

@@ -43,11 +43,25 @@ def _parse(source: str) -> ast.Module | SyntaxError:
         return tree
     from IPython.core.inputtransformer2 import TransformerManager  # slow, and seldom needed
 
-    unwrapped = _TRANSPARENT_MAGIC.sub(lambda magic: magic[3] or "", source)
+    unwrapped = _TRANSPARENT_MAGIC.sub(lambda m: m[3] or "\n" * m[0].count("\n"), source)
     try:
-        return parse_plain(TransformerManager().transform_cell(unwrapped))
+        tree = parse_plain(TransformerManager().transform_cell(unwrapped))
     except Exception:  # its tokeniser fails in many ways on broken code
         return tree
+    if isinstance(tree, SyntaxError):
+        return tree
+    blank = unwrapped[: len(unwrapped) - len(unwrapped.lstrip())]  # which IPython drops
+    return _captured(ast.increment_lineno(tree, blank.count("\n")), source)
+
+
+def _captured(tree: ast.Module, source: str) -> ast.Module:
+    """`%%capture name` becomes a `with` around the cell."""
+    magic = re.match(r"\s*%%capture +(\S.*)", source)
+    if not (magic and tree.body):
+        return tree
+    (block,) = ast.parse(f"with get_ipython().capturing({magic[1]!r}): pass").body
+    vars(block).update(body=tree.body, end_lineno=tree.body[-1].end_lineno)
+    return ast.Module([block], [])
 
 
 _remembered = functools.lru_cache(maxsize=256)(_parse)

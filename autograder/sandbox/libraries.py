@@ -5,6 +5,9 @@ import sys
 from collections.abc import Iterable
 from importlib.util import find_spec
 
+from .standins import IDLE_MAGICS
+
+_FIGURES = ["matplotlib.backends.backend_agg", "autograder.sandbox.figures"]
 # A notebook that mentions one of these gets it ready-made.
 _KNOWN = {
     "scipy": ["scipy.linalg", "scipy.stats", "scipy.optimize"],
@@ -12,38 +15,41 @@ _KNOWN = {
         f"sklearn.{part}"
         for part in ("datasets", "linear_model", "metrics", "model_selection", "pipeline")
     ],
-    "matplotlib": ["matplotlib.pyplot", "matplotlib.backends.backend_agg"],
-    "pylab": ["pylab"],
+    "matplotlib": _FIGURES,
+    "pylab": [*_FIGURES, "pylab"],
     "pandas": ["pandas"],
-    "seaborn": ["seaborn"],
+    "seaborn": [*_FIGURES, "seaborn"],
     "sympy": ["sympy"],
     "IPython": ["IPython.display"],
     "ipywidgets": ["ipywidgets"],
 }
-_IMPORT = re.compile(r"^[ \t]*(?:import|from)[ \t]+([A-Za-z_][\w.]*)", re.MULTILINE)
+_IMPORT = re.compile(
+    r"^[ \t]*(?:import[ \t]+([\w., ]+)|from[ \t]+(\w[\w.]*)[ \t]+import[ \t(]+([\w, ]*))", re.M
+)
+_MAGIC = re.compile(r"(?:^|=)[ \t]*%%?(?!load_ext autoreload|pylab|time\b)([a-zA-Z_]\w*)", re.M)
+_USES_IPYTHON = re.compile(r"get_ipython|register_\w+_magic|^(cd|pwd|run|env|timeit)\b", re.M)
 # These start threads or windows when they are imported, which a fork would not survive.
-_UNFORKABLE = {
-    "autograder",
-    "antigravity",
-    "jax",
-    "tensorflow",
-    "keras",
-    "polars",
-    "turtle",
-    "this",
-}
+_UNFORKABLE = {"antigravity", "jax", "tensorflow", "keras", "polars", "turtle", "this"}
 
 
 def known_in(sources: Iterable[str]) -> list[str]:
     """For a student's code, which may not choose what an unconfined process imports."""
-    imported = set(re.findall(r"(?:\bimport\s+|\bfrom\s+|%)(\w+)", "\n".join(sources)))
-    return [module for name, parts in _KNOWN.items() if name in imported for module in parts]
+    code = "\n".join(sources)
+    imported = set(re.findall(r"(?:\bimport\s+|\bfrom\s+|%)(\w+)", code))
+    if "pandas" in imported and re.search(r"\.(plot|hist|boxplot)\b", code):
+        imported.add("matplotlib")
+    modules = [module for name, parts in _KNOWN.items() if name in imported for module in parts]
+    has_magics = set(_MAGIC.findall(code)) - IDLE_MAGICS or _USES_IPYTHON.search(code)
+    return modules + ["autograder.sandbox.magics"] * bool(has_magics)
 
 
 def imported_by(sources: Iterable[str], local: Iterable[str]) -> list[str]:
     """For the instructor's code: every installed module that it imports."""
-    left_out = _UNFORKABLE | {name.partition("/")[0].removesuffix(".py") for name in local}
-    modules = dict.fromkeys(_IMPORT.findall("\n".join(sources)))
+    own = {name.partition("/")[0].removesuffix(".py") for name in local}
+    left_out, modules = _UNFORKABLE | own | {"autograder", ""}, list[str]()
+    for plain, parent, names in _IMPORT.findall("\n".join(sources)):
+        listed = [each.split()[0] for each in (plain or names).split(",") if each.strip()]
+        modules += [parent, *(f"{parent}.{name}" for name in listed)] if parent else listed
     packages = {module: module.partition(".")[0] for module in modules}
     return [
         module

@@ -1,16 +1,30 @@
 """What student code finds in place of Jupyter, the checks and the lessons' figures."""
 
 import builtins
+import linecache
+import os
 import pkgutil
 import sys
 from collections.abc import Callable
-from pathlib import Path
+from functools import cached_property
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import autograder
 from autograder import student
 from autograder.student import plots
+
+if TYPE_CHECKING:
+    from .magics import RealShell
+
+ENTER_CELL = "__enter_cell__"  # called before each statement
+
+# These only show something, or set up a screen, so they are not worth starting IPython for.
+IDLE_MAGICS = frozenset(
+    """matplotlib config autoreload aimport who whos history hist pinfo pinfo2 psearch pdoc psource
+    lsmagic magic quickref xmode pdb debug tb colors precision pprint autosave load html HTML latex
+    markdown javascript js svg pip conda mamba micromamba uv ls""".split()  # noqa: SIM905
+)
 
 
 def _nothing(*_arguments: Any, **_options: Any) -> None:
@@ -29,44 +43,84 @@ class _Undrawn(ModuleType):
 
 
 class Shell:
-    """The notebook's variables, and its magics: only those that define things do anything."""
+    """The notebook's variables, and what `get_ipython()` gives. IPython starts only if needed."""
 
     def __init__(self) -> None:
         vars(builtins).update(display=_nothing, exit=_nothing, quit=_nothing, input=_no_keyboard)
-        sys.breakpointhook = _nothing
-        module = sys.modules["__main__"] = ModuleType("__main__")
-        self.user_ns = vars(module)
-        self.user_ns.update(__builtins__=builtins, get_ipython=lambda: self, _="", In=[], Out={})
-        self.skipped = False
+        vars(builtins)[ENTER_CELL] = self._enter_cell
+        sys.breakpointhook, sys.displayhook = _nothing, self._keep_result
+        sys.path.insert(1, "")  # imports follow `%cd`
+        self._module = sys.modules["__main__"] = ModuleType("__main__")
+        self._home, self._cell, self._inputs = os.getcwd(), "", [""]
+        self.user_ns = vars(self._module)
+        self.user_ns.update(__builtins__=builtins, get_ipython=lambda: self, Out={})
+        self.user_ns.update(_="", In=self._inputs)
+        self._result: object = self.user_ns["_"]
+        self.skipped = False  # a magic or a shell command was not run
+        for name in {"IPython", "IPython.core.getipython"} & sys.modules.keys():
+            vars(sys.modules[name])["get_ipython"] = self._for_the_notebook
 
-    def run_line_magic(self, name: str, line: str = "") -> None:
+    def run_line_magic(self, name: str, line: str = "") -> Any:
         """`%name line`."""
-        if name == "run":
-            exec(Path(line.split()[-1]).read_bytes(), self.user_ns)
-        elif name == "pylab":
-            exec("import numpy, matplotlib, pylab\nfrom pylab import *", self.user_ns)
-        else:
-            self.skipped = True
+        if name == "pylab":
+            return exec("import numpy, matplotlib, pylab\nfrom pylab import *", self.user_ns)
+        if name in IDLE_MAGICS or (name.endswith("load_ext") and "autoreload" in line):
+            return self.system()
+        return self._real.serve(name, line)
+
+    def run_cell_magic(self, name: str, line: str, cell: str) -> Any:
+        """`%%name line`."""
+        return self.system() if name in IDLE_MAGICS else self._real.serve(name, line, cell)
+
+    def magic(self, line: str) -> Any:
+        """As notebooks that were exported long ago call a magic."""
+        return self.run_line_magic(*line.lstrip("%").split(maxsplit=1))
+
+    def system(self, _command: str = "") -> None:
+        """`!command`, which is not run."""
+        self.skipped = True
 
     def getoutput(self, _command: str) -> Any:
         """`name = !command`, which prints nothing."""
         from IPython.utils.text import SList
 
-        self.skipped = True
+        self.system()
         return SList()
 
-    def run_cell_magic(self, name: str, line: str, cell: str) -> None:
-        """`%%name line`."""
-        if name != "writefile":
-            self.skipped = True
-            return
-        *options, path = line.split()
-        with open(path, "a" if {"-a", "--append"} & {*options} else "w", encoding="utf-8") as file:
-            file.write(cell)
+    def capturing(self, line: str) -> Any:
+        """`%%capture line`, as a context."""
+        from .magics import capturing
 
-    def __getattr__(self, name: str) -> Callable[..., None]:
-        self.skipped = True
-        return _nothing
+        return capturing(line, self.user_ns)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._real, name)
+
+    @cached_property
+    def _real(self) -> "RealShell":
+        from .magics import RealShell
+
+        return RealShell.beside(self, self._module)
+
+    def _for_the_notebook(self) -> "Shell | None":
+        """A library that found a shell would try to draw in it."""
+        caller = sys._getframe(1).f_globals
+        is_own = caller is self.user_ns or str(caller.get("__file__")).startswith(self._home)
+        return self if is_own else None
+
+    def _enter_cell(self, name: str) -> None:
+        if name == self._cell:
+            return
+        self._cell = name
+        self.user_ns["_i"] = self._inputs[-1]
+        self._inputs.append("".join(linecache.getlines(name)))
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            pyplot.close("all")  # as Jupyter does between cells
+
+    def _keep_result(self, value: object) -> None:
+        """IPython leaves `_` alone once the notebook has assigned to it."""
+        if value is not None and self.user_ns.get("_") is self._result:
+            self.user_ns["_"] = self._result = value
 
 
 def replace_student_package() -> None:
