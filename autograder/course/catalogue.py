@@ -7,15 +7,16 @@ from pathlib import Path
 
 from autograder.authoring.lesson import Lesson
 from autograder.authoring.loading import load
+from autograder.course.configuration import config_of, is_course
 from autograder.course.folders import Folders, Step
 from autograder.course.masters import Master, inputs_of, master_of
 from autograder.course.materials import files_beside, notebooks_in
 from autograder.course.papers import Paper, paper_of, require_agreement
-from autograder.course.settings import CONFIG_FILE, load_config, read_settings
+from autograder.course.settings import CONFIG_FILE, read_settings
 from autograder.errors import UserError
 from autograder.notebooks.outline import Outline
 from autograder.notebooks.tailoring import tailored
-from autograder.notebooks.template import Template
+from autograder.notebooks.template import STUDENT_PACKAGE, Template
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the course inside the package; in a checkout the course is around it.
@@ -30,17 +31,17 @@ class Course:
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self.config = load_config(self.root)
+        self.config = config_of(self.root)
         self.settings = read_settings(self.config)
         self.folders = Folders(self.root, self.config.CourseDirectory)
         self.sandbox_user = ""  # the account that root runs students' code as, if any
-        for name in ("templates_in", "outline", "declaration", "papers", "master"):
+        for name in ("templates_in", "outline", "is_declared", "declaration", "papers", "master"):
             setattr(self, name, functools.cache(getattr(self, name)))
 
     @classmethod
     def here(cls) -> "Course":
         """The course in the working folder."""
-        if not Path(CONFIG_FILE).is_file():
+        if not is_course(Path.cwd()):
             raise UserError(
                 f"There is no {CONFIG_FILE} here. Go to your course's folder, or make one with "
                 "`autograder init DIR`."
@@ -50,7 +51,7 @@ class Course:
     @classmethod
     def here_or_bundled(cls) -> "Course":
         """The course in the working folder or, if there is none, the kit's own."""
-        return cls(Path.cwd() if Path(CONFIG_FILE).is_file() else BUNDLED)
+        return cls(Path.cwd() if is_course(Path.cwd()) else BUNDLED)
 
     def notebook(self, folder: Step, lesson: str) -> Path:
         """The notebook that is named after its lesson."""
@@ -84,9 +85,10 @@ class Course:
         return [Template.read(path) for path in self.notebooks(step, lesson)]
 
     def is_declared(self, lesson: str) -> bool:
-        """Whether the lesson has `check` cells."""
-        templates = self.templates_in("source", lesson) or self.templates_in("release", lesson)
-        return any(template.exercises for template in templates)
+        """Whether the lesson has `check` cells. Only a notebook that imports them is parsed."""
+        paths = self.notebooks("source", lesson) or self.notebooks("release", lesson)
+        ours = (path for path in paths if STUDENT_PACKAGE.encode() in path.read_bytes())
+        return any(Template.read(path).exercises for path in ours)
 
     def declared(self, named: list[str] | None) -> list[str]:
         """The lessons to build or verify: those named, or else all that are declared."""
@@ -172,6 +174,11 @@ class Course:
         """The files that a student's code finds beside it."""
         step: Step = "release" if self.is_declared(lesson) else "source"
         return files_beside(self.folders.of(step, lesson), self.config)
+
+    def readings(self, lesson: str) -> dict[str, Path]:
+        """An ordinary lesson's notebooks that carry no points. Another may `%run` one."""
+        paths = [] if self.is_declared(lesson) else self.notebooks("source", lesson)
+        return {p.name: p for p in paths if p.stem not in self.outline(lesson).templates}
 
     def module_files(self, lesson: str) -> list[Path]:
         """The lesson's module, and whatever lies with it that it may use."""

@@ -1,7 +1,7 @@
 """Picks, among a student's files, the one to grade for each notebook of the lesson."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -89,14 +89,15 @@ def select(course: Course, attempts: Sequence[Sequence[Upload]], lesson: str | N
             selection.doubts += _doubts(selection.notebooks[name], rivals)
         else:
             selection.doubts.append(f"No file was found for {name}.ipynb, so it has no marks.")
-    selection.companions = _companions(attempts, selection, {each.place for each in candidates})
+    places = {each.place for each in candidates}
+    selection.companions = _companions(attempts, selection, places, course.readings(lesson))
     return selection
 
 
-def lesson_of(course: Course, upload: Upload) -> str | None:
-    """The lesson that a file is a notebook of."""
+def lesson_of(course: Course, upload: Upload, expected: str | None = None) -> str | None:
+    """The lesson that a file is a notebook of. The expected one has the benefit of the doubt."""
     with contextlib.suppress(Unreadable):
-        return _recognised(course, _cells(upload), None)
+        return _recognised(course, _cells(upload), expected)
     return None
 
 
@@ -137,7 +138,10 @@ def _doubts(chosen: Candidate, rivals: list[Candidate]) -> Iterator[str]:
 
 
 def _companions(
-    attempts: Sequence[Sequence[Upload]], selection: Selection, notebooks: set[Place]
+    attempts: Sequence[Sequence[Upload]],
+    selection: Selection,
+    notebooks: set[Place],
+    readings: Container[str],
 ) -> dict[str, Place]:
     main = min(selection.notebooks.values(), key=lambda candidate: candidate.place)
     age, home, found = main.place[0], PurePosixPath(main.upload.folder), {}
@@ -146,7 +150,7 @@ def _companions(
         name = str(path.relative_to(home)) if path.is_relative_to(home) else path.name
         is_litter = is_generated(name) or "__pycache__" in path.parts or path.name.startswith(".")
         is_litter = is_litter or path.name in ("timestamp.txt", "submission_secret.txt")
-        if not (is_litter or upload.is_notebook or (age, index) in notebooks):
+        if name in readings or not (is_litter or upload.is_notebook or (age, index) in notebooks):
             found[name] = age, index
     return found
 
@@ -185,7 +189,7 @@ def _of_this_form(work: Work, template: Template) -> Work:
 
 
 def _recognised(course: Course, cells: list[Cell], expected: str | None) -> str:
-    """The lesson that these cells are most like. The expected one has the benefit of the doubt."""
+    """The lesson that these cells are most like."""
     likeness = {}
     if expected:
         own = [

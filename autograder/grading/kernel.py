@@ -56,7 +56,7 @@ class InKernel(Sandboxed):
         from jupyter_client.kernelspec import NoSuchKernel
         from nbclient.exceptions import DeadKernelError
         from nbformat.v4 import new_code_cell, new_notebook
-        from nbgrader.preprocessors import Execute
+        from nbgrader.preprocessors import Execute, IgnorePattern
         from nbgrader.utils import setenv
 
         kernel = paper.template.notebook["metadata"].get("kernelspec", {})
@@ -73,6 +73,7 @@ class InKernel(Sandboxed):
                 return [cell.outputs for cell in notebook.cells[: max(started, default=0)]]
             except NoSuchKernel as error:
                 raise UserError(f"The kernel '{error.name}' is not installed here.") from error
+        IgnorePattern(config=self._course.config)(notebook, {})
         return [cell.outputs for cell in notebook.cells]
 
 

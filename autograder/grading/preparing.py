@@ -1,5 +1,6 @@
 """Makes a lesson ready for a class, and tries the instructor's own solution of any test cells."""
 
+import contextlib
 import json
 import weakref
 from dataclasses import dataclass, field
@@ -37,59 +38,92 @@ def prepared(course: Course, lesson: str) -> Prepared:
             made.warnings.append(f"{lesson} ran in a real kernel, with your account's access.")
         for paper in made.papers.values():
             if paper.template.tests:
-                _try_solution(course, lesson, paper, made)
+                made.warnings.extend(_Trial(course, lesson, paper, runner).warnings())
         known[lesson] = made
     return known[lesson]
 
 
-def _try_solution(course: Course, lesson: str, paper: Paper, made: Prepared) -> None:
-    template = paper.template
-    path = course.folders.notebook("source", lesson, template.name)
-    metadata = template.notebook["metadata"]
-    language = metadata.get("kernelspec", {}).get("language") or metadata.get(
-        "language_info", {}
-    ).get("name")
-    is_sandboxed = not isinstance(made.runner, InKernel)
-    if is_sandboxed and not str(language or "python").lower().startswith("python"):
-        raise _unserved(lesson, f"{path.name} is in {language}, and the sandbox runs only Python")
-    if not path.is_file():
-        return
-    solved = (
-        path.read_bytes() if template.exercises else json.dumps(course.master(path).solved).encode()
-    )
-    own = {name: file.read_bytes() for name, file in made.runner.editable.items()}
-    run = made.runner.run(paper, find_work(read_cells(solved), template), own)
-    failed = []
-    for label in template.tests:
-        verdict, asked = run.verdicts[label], paper.asked[label]
-        if lenient := asked.question.given_solution(verdict):
-            declared, module = course.declaration(lesson), course.declaration_file(lesson)
-            paper.asked[label] = asked_of(lenient, declared, module, course.settings)
-        elif verdict.status != "passed":
-            failed.append(label)
-    if failed and is_sandboxed and (cause := _sandbox_cause(run, failed)):
-        raise _unserved(lesson, f"your own solution fails {failed[0]} in the sandbox: {cause}")
-    if failed:
-        made.warnings.append(f"Your own solution in {path.name} does not pass {', '.join(failed)}.")
+class _Trial:
+    """The instructor's solution of one notebook, graded before any student's."""
+
+    def __init__(self, course: Course, lesson: str, paper: Paper, runner: Sandboxed) -> None:
+        self._course, self._lesson, self._paper, self._runner = course, lesson, paper, runner
+        self._path = course.folders.notebook("source", lesson, paper.template.name)
+
+    def warnings(self) -> list[str]:
+        """Raises UserError if a test fails for want of something that the grader lacks."""
+        is_sandboxed, language = not isinstance(self._runner, InKernel), self._language
+        if is_sandboxed and not language.lower().startswith("python"):
+            raise self._unserved(f"{self._path.name} is in {language}, and not in Python")
+        if not self._path.is_file():
+            return []
+        run = self._run(self._runner)
+        if not (failed := self._failed(run)):
+            return []
+        if is_sandboxed:
+            self._require_no_fault_of_ours(run, failed)
+        return [f"Your own solution in {self._path.name} does not pass {', '.join(failed)}."]
+
+    @property
+    def _language(self) -> str:
+        metadata = self._paper.template.notebook["metadata"]
+        named = metadata.get("kernelspec", {}).get("language")
+        return str(named or metadata.get("language_info", {}).get("name") or "python")
+
+    def _run(self, runner: Sandboxed) -> Run:
+        template = self._paper.template
+        solved = self._path.read_bytes()
+        if not template.exercises:
+            solved = json.dumps(self._course.master(self._path).solved).encode()
+        own = {name: file.read_bytes() for name, file in runner.editable.items()}
+        return runner.run(self._paper, find_work(read_cells(solved), template), own)
+
+    def _failed(self, run: Run) -> list[str]:
+        """The tests that fail, once each question has had the chance to adapt to the solution."""
+        course, lesson, asked, failed = self._course, self._lesson, self._paper.asked, []
+        for label in self._paper.template.tests:
+            if lenient := asked[label].question.given_solution(run.verdicts[label]):
+                declared, module = course.declaration(lesson), course.declaration_file(lesson)
+                asked[label] = asked_of(lenient, declared, module, course.settings)
+            elif run.verdicts[label].status != "passed":
+                failed.append(label)
+        return failed
+
+    def _require_no_fault_of_ours(self, run: Run, failed: list[str]) -> None:
+        opening = "your own solution fails {} in the sandbox"
+        for label in failed:
+            verdict = doubted(run.verdicts[label], run.mishaps, False)
+            is_stopped = verdict.status in ("timed_out", "crashed")
+            if is_stopped or (verdict.doubt and "version" not in verdict.doubt):
+                cause = _clue(run) or verdict.doubt or verdict.message
+                raise self._unserved(f"{opening.format(label)}: {cause}")
+        if lost := self._better_in_a_kernel(run, failed):
+            cause = _clue(run) or run.verdicts[lost[0]].message
+            raise self._unserved(f"{opening.format(lost[0])}, though not in a kernel: {cause}")
+
+    def _better_in_a_kernel(self, run: Run, failed: list[str]) -> list[str]:
+        """Only a real kernel can tell a fault in the solution from a limit of the sandbox."""
+        with contextlib.suppress(UserError):  # this lesson or this machine cannot have one
+            theirs = self._run(InKernel(self._course, self._lesson)).verdicts
+            return [label for label in failed if theirs[label].credit > run.verdicts[label].credit]
+        return failed if _clue(run) else []
+
+    def _unserved(self, cause: str) -> UserError:
+        advice = "Install or mend what it needs"
+        if not self._course.is_declared(self._lesson):
+            advice += (
+                f", or add c.Grader.real_kernel = [{self._lesson!r}] to nbgrader_config.py to "
+                "grade it in nbgrader's real kernel, with no sandbox"
+            )
+        return UserError(f"{self._lesson} was not graded, because {cause.rstrip('.')}. {advice}.")
 
 
-def _sandbox_cause(run: Run, failed: list[str]) -> str:
+def _clue(run: Run) -> str:
+    """The first line that the sandbox could not serve."""
     for mishap in run.mishaps:
         line = mishap.statement.text.strip().partition("\n")[0][:80]
         if mishap.cause in ("surroundings", "timed_out", "crashed"):
             return f"`{line}` gave {mishap.said}"
-        if mishap.cause == "magic" and mishap.statement.text.lstrip().startswith(("!", "%%")):
+        if mishap.cause == "magic" and ("!" in line or line.startswith("%%")):
             return f"`{line}` cannot run there"
-    verdicts = [doubted(run.verdicts[label], run.mishaps, False) for label in failed]
-    stopped = (each.message for each in verdicts if each.status in ("timed_out", "crashed"))
-    return next(stopped, "") or next(
-        (v.doubt for v in verdicts if "version" not in v.doubt and v.doubt), ""
-    )
-
-
-def _unserved(lesson: str, cause: str) -> UserError:
-    return UserError(
-        f"{lesson} was not graded, because {cause.rstrip('.')}. Install or mend what it needs, or "
-        f"add c.Grader.real_kernel = [{lesson!r}] to nbgrader_config.py to grade it in nbgrader's "
-        "real kernel, with no sandbox."
-    )
+    return ""

@@ -38,11 +38,13 @@ class Sandboxed:
         paths = course.materials(lesson)
         editable = course.config.Autograde.get("exclude_overwriting", {})
         self.editable = {n: paths.pop(n) for n in editable.get(lesson, []) if n in paths}
+        self.editable |= course.readings(lesson)
         self.materials = Materials(paths, writable=is_ordinary)
         # Declared lessons skip most supplied cells, and with them what those import.
-        sources = course.templates_in("source", lesson) if is_ordinary else []
-        code = [source for template in sources for source in template.sources.values()]
-        helpers = [path for name, path in paths.items() if name.endswith(".py")]
+        sources = course.notebooks("source", lesson) if is_ordinary else []
+        cells = [cell for path in sources for cell in course.master(path).solved["cells"]]
+        code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+        helpers = [path for name, path in (paths | self.editable).items() if name.endswith(".py")]
         code += [path.read_text("utf-8", errors="replace") for path in helpers]
         self._modules = [
             *libraries.imported_by(code, [*paths, *self.editable]),

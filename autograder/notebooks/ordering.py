@@ -1,5 +1,6 @@
 """The code cells of a submission in the order to run them, with the instructor's tests put back."""
 
+import re
 from dataclasses import dataclass
 
 from autograder.notebooks.repair import Piece, Work
@@ -39,9 +40,24 @@ def runnables(work: Work, template: Template) -> list[Runnable]:
 
 def _is_spare(piece: Piece, work: Work, template: Template) -> bool:
     """An untouched copy of a stub would undo the answer that the student gave elsewhere."""
-    label = piece.label or ""
-    is_answered = label in work.code or label in work.answers
-    return is_answered and piece.cell.source.strip() == template.sources[label].strip()
+    source = piece.cell.source.strip()
+    stubs = [
+        n for n in (*template.answers, *template.questions) if template.sources[n].strip() == source
+    ]
+    if piece.label in stubs and piece.label in {*work.code, *work.answers}:
+        return True
+    if template.exercises or not stubs or not (names := _defined(source)):
+        return False
+    rivals = (
+        each for each in work.pieces if each.label in (None, *stubs) and each.cell.kind == "code"
+    )
+    return any(
+        names <= _defined(each.cell.source) for each in rivals if each.cell.source.strip() != source
+    )
+
+
+def _defined(source: str) -> set[str]:
+    return set(re.findall(r"^(?:def|class) +(\w+)", source, re.MULTILINE))
 
 
 def _home(label: str, pieces: list[Piece], template: Template) -> int:

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field, replace
 from autograder.notebooks.aligning import relabelled
 from autograder.notebooks.parsing import is_stub, parse, parse_plain
 from autograder.notebooks.reading import Cell
-from autograder.notebooks.template import Template
+from autograder.notebooks.template import Template, marks_of
 
 MAX_FRAGMENTS = 30
+_LONGEST_NAME = 6  # words
 
 
 @dataclass(frozen=True)
@@ -204,7 +205,19 @@ def _place_answer(piece: Piece, template: Template, work: Work) -> bool:
     return True
 
 
+def _is_accounted_for(piece: Piece, template: Template) -> bool:
+    """In an ordinary assignment: a task's work, a spoilt test, or a header with a name in it."""
+    if template.exercises or not piece.after or _question_at(piece.after, template):
+        return False
+    if marks_of(template.cells[piece.after]).get("task") or piece.label in template.tests:
+        return True
+    added = set(piece.cell.source.split()) - set(template.sources[piece.after].split())
+    return bool(piece.label) and len(added) <= _LONGEST_NAME
+
+
 def _may_be_an_answer(piece: Piece, template: Template) -> bool:
+    if _is_accounted_for(piece, template):
+        return False
     if piece.cell.kind != "code":
         return True
     released = "\n".join(template.sources.values())

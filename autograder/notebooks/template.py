@@ -13,6 +13,7 @@ from autograder.notebooks.reading import Cell
 
 CHECK_PREFIX = "check_"
 SETUP = "setup"
+STUDENT_PACKAGE = "autograder.student"
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Template:
         self.prompts: dict[str, str] = {}  # the label of the cell before each question
         self.answers: list[str] = []  # the other cells that students fill in
         self.tests: dict[str, str] = {}  # the code of each test cell that does more than `check`
-        self._is_ours = any("autograder.student" in source for source in self.sources.values())
+        self._is_ours = any(STUDENT_PACKAGE in source for source in self.sources.values())
         previous = prompt = ""
         for label, cell in self.cells.items():
             self._add(label, marks_of(cell), previous, prompt, (tests or {}).get(label))
@@ -72,7 +73,7 @@ class Template:
         """From a notebook of the instructor's."""
         try:
             return cls(path.stem, json.loads(path.read_bytes()), tests)
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise UserError(f"{path} is damaged. Save or build it again.") from error
 
     def _add(
