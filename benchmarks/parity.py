@@ -71,13 +71,13 @@ def compare(course: Path, work: Path) -> tuple[int, list[Difference]]:
     stock, ours = work / "stock", work / "ours"
     if not (stock / "finished").exists():
         _grade_with_nbgrader(_copied(course, stock))
-    theirs, own = _scores(stock), _copied(course, ours)
+    theirs, own = scores_in(stock), _copied(course, ours)
     steps: Any = ("submitted", "release")
     for step in steps:
         shutil.copytree(Course(stock).folders.top(step), own.folders.top(step), dirs_exist_ok=True)
     for assignment in sorted({place[0] for place in theirs}):
         _run(ours, "autograder", "grade", assignment)
-    mine = _scores(ours)
+    mine = scores_in(ours)
     differing = [p for p in sorted(theirs | mine) if not _agree(theirs.get(p, -1), mine.get(p, -1))]
     return len(theirs | mine), [
         Difference(p, theirs.get(p), mine.get(p), _reason(Course(stock), p, mine.get(p)))
@@ -134,7 +134,8 @@ def _run(folder: Path, *command: str) -> None:
         sys.exit(f"`{' '.join(command)}` failed in {folder}:\n{done.stderr[-3000:]}")
 
 
-def _scores(root: Path) -> Scores:
+def scores_in(root: Path) -> Scores:
+    """Every automatic score in the gradebook."""
     with contextlib.closing(sqlite3.connect(root / "gradebook.db")) as database:
         return {row[:4]: row[4] for row in database.execute(_SCORES)}
 

@@ -93,8 +93,8 @@ class _Trial:
         opening = "your own solution fails {} in the sandbox"
         for label in failed:
             verdict = doubted(run.verdicts[label], run.mishaps, False)
-            is_stopped = verdict.status in ("timed_out", "crashed")
-            if is_stopped or (verdict.doubt and "version" not in verdict.doubt):
+            is_lacking = verdict.status == "raised" and "the grader lacks" in verdict.doubt
+            if verdict.status in ("timed_out", "crashed") or is_lacking:
                 cause = _clue(run) or verdict.doubt or verdict.message
                 raise self._unserved(f"{opening.format(label)}: {cause}")
         if lost := self._better_in_a_kernel(run, failed):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from matplotlib import pyplot
-from matplotlib.backend_bases import FigureManagerBase
+from matplotlib.backends import backend_agg
 from matplotlib.figure import Figure
 
 
@@ -12,7 +12,7 @@ def _close_all(*_: Any, **__: Any) -> None:
 
 
 # In Jupyter, showing figures closes them. Laying one out costs nearly as much as drawing it.
-FigureManagerBase.pyplot_show = _close_all  # type: ignore[method-assign]
+vars(backend_agg)["show"] = _close_all
 Figure.tight_layout = lambda *_, **__: None  # type: ignore[method-assign]
 
 # What the first figure imports and caches is then shared by every child.

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from .standins import IDLE_MAGICS
 
-_FIGURES = ["matplotlib.backends.backend_agg", "autograder.sandbox.figures"]
+_FIGURES = ["autograder.sandbox.figures"]
 # A notebook that mentions one of these gets it ready-made.
 _KNOWN = {
     "scipy": ["scipy.linalg", "scipy.stats", "scipy.optimize"],

@@ -106,7 +106,7 @@ class Shell:
         """A library that found a shell would try to draw in it."""
         caller = sys._getframe(1).f_globals
         is_own = caller is self.user_ns or str(caller.get("__file__")).startswith(self._home)
-        return self if is_own else None
+        return self if is_own or caller.get("__name__") == "IPython.core.magic" else None
 
     def _enter_cell(self, name: str) -> None:
         if name == self._cell:
@@ -119,7 +119,7 @@ class Shell:
 
     def _keep_result(self, value: object) -> None:
         """IPython leaves `_` alone once the notebook has assigned to it."""
-        if value is not None and self.user_ns.get("_") is self._result:
+        if value is not None and self.user_ns.get("_", self._result) is self._result:
             self.user_ns["_"] = self._result = value
 
 

@@ -126,7 +126,7 @@ def test_jupyters_ways_settings_and_last_values(tmp_path):
     own = {"mine.py": b"value = 2", "notes.ipynb": notes.read_bytes()}
     graded = handed_in(course, Homework(course).set("share", "share = np.float64(0)"), **own)
     lost = {name: score for name, score in scores(graded).items() if score != 1}
-    assert lost == {"timed": 0.5, "numpy_mark": 0, "truth": 0, "own_files": 0}
+    assert lost == {"numpy_mark": 0, "truth": 0, "own_files": 0}
     assert "assert value == 1" in said(graded)
     assert any("nbgrader gives full marks" in each for each in graded.warnings)
 

@@ -1,0 +1,127 @@
+"""Our lessons beside ordinary assignments, through our commands and nbgrader's."""
+
+import contextlib
+import json
+import os
+
+import pytest
+from ordinary import (
+    FULL,
+    HOMEWORK,
+    HOMEWORK_FILES,
+    JUPYTER,
+    Homework,
+    asserts,
+    course_of,
+    scores,
+    write_notebook,
+)
+from support import BIN, ROOT, in_process, query, run
+
+from autograder import files
+from autograder.course.catalogue import Course
+from autograder.grading.submissions import Upload, grade_uploads
+from autograder.workflows.new import new_lesson
+
+pytestmark = pytest.mark.filterwarnings("ignore:Object of type")  # SQLAlchemy's, on nbgrader's code
+
+CONNECTED = "from autograder.settings import connect_nbgrader\nconnect_nbgrader(c)"
+MARKS = """select s.student_id, c.name, auto_score from grade g join base_cell c on c.id = g.cell_id
+    join submitted_notebook n on n.id = g.notebook_id
+    join submitted_assignment s on s.id = n.assignment_id order by 1, 2"""
+
+
+@pytest.fixture
+def mixed(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(BIN), prepend=os.pathsep)  # nbgrader runs `alembic`
+    new_lesson(course_of(tmp_path, HOMEWORK, CONNECTED, HOMEWORK_FILES), "ours")
+    files.write(tmp_path / "source" / "damaged" / "old.ipynb", '{"cells": [')
+    files.write(tmp_path / "source" / "foreign" / "odd.ipynb", '{"cells": [7], "metadata": 1}')
+    return Course(tmp_path)
+
+
+@contextlib.contextmanager
+def buttons(course):
+    """What Formgrader's buttons call."""
+    from nbgrader.apps.api import NbGraderAPI
+    from nbgrader.coursedir import CourseDirectory
+
+    with contextlib.chdir(course.root):
+        config = Course(course.root).config
+        config.Exchange.root = str(course.root)
+        yield NbGraderAPI(CourseDirectory(config=config), config=config)
+
+
+def pressed(outcome):
+    assert outcome["success"], outcome
+
+
+def edit_cells(course, change):
+    path = course.notebook("source", "ours")
+    notebook = json.loads(path.read_bytes())
+    change(notebook["cells"])
+    path.write_text(json.dumps(notebook))
+
+
+def test_buttons_and_commands_give_the_same_marks(mixed):
+    root = mixed.root
+    files.write(root / "source" / "ours" / ".git" / "solution", "secret")
+    with buttons(mixed) as api:
+        for lesson in ("ps1", "ours"):
+            pressed(api.generate_assignment(lesson))
+        assert not (root / "release" / "ours" / ".git").exists()
+        assert "secret" not in (root / "release" / "ps1" / "hw.ipynb").read_text()
+        work = Homework(mixed).duplicate("double").set("total", "total = len")
+        work.write(root / "submitted" / "ann" / "ps1" / "renamed.ipynb")
+        solution = mixed.notebook("source", "ours").read_bytes()
+        files.write(root / "submitted" / "ann" / "ours" / "ours.ipynb", solution)
+        for lesson in ("ps1", "ours"):
+            pressed(api.autograde(lesson, "ann"))
+            pressed(api.generate_feedback(lesson, "ann"))
+        by_buttons = query(root, MARKS)
+        assert {("ann", "test_double", 2), ("ann", "test_total", 0)} <= set(by_buttons)
+        page = (root / "feedback" / "ann" / "ps1" / "hw.html").read_text("utf-8")
+        assert "helper.SIX" in page and "secret" not in page
+        assert "Marks that changed" not in in_process("grade", "ps1", cwd=root).output
+        assert query(root, MARKS) == by_buttons
+
+        edit_cells(mixed, lambda cells: cells.append(asserts("added", "assert spread([1]) == 0")))
+        pressed(api.generate_assignment("ours"))
+        assert "spread([1])" in mixed.notebook("release", "ours").read_text("utf-8")
+        pressed(api.autograde("ours", "ann"))
+    assert ("ann", "added", 1) in query(root, MARKS)
+
+
+def test_asserts_in_a_check_cell_count_and_other_notebooks_do_no_harm(mixed):
+    def add_tests(cells):
+        (check,) = (cell for cell in cells if "".join(cell["source"]) == "check(spread)")
+        source = asserts("", "check(spread)\nassert spread([7]) == 0", "assert spread((8, 8)) == 0")
+        check["source"] = source["source"]
+
+    edit_cells(mixed, add_tests)
+    in_process("build", cwd=mixed.root)
+    assert "(8, 8)" not in mixed.notebook("release", "ours").read_text("utf-8")
+    course, solution = Course(mixed.root), mixed.notebook("source", "ours").read_text("utf-8")
+
+    def graded(exception):
+        work = solution.replace("### BEGIN SOLUTION", f"if values == {exception}: return 1", 1)
+        return grade_uploads(course, [[Upload("work.ipynb", work.encode())]], None)
+
+    assert scores(graded(None))["spread"] > 0
+    visible, hidden = graded([7]), graded((8, 8))
+    assert scores(visible)["spread"] == scores(hidden)["spread"] == 0
+    assert "spread([7])" in visible.report.exercises[0].message
+    assert "hidden test" in hidden.report.exercises[0].message
+    assert "(8, 8)" not in hidden.report.exercises[0].message
+    assert scores(grade_uploads(course, [[Upload("a.ipynb", bytes(Homework(course)))]], None)) == FULL
+
+
+def test_every_score_equals_stock_nbgraders_or_differs_on_purpose(tmp_path):
+    on_purpose = [asserts("warns", "import warnings\nwarnings.warn('old')")]
+    on_purpose += [asserts("numpy_mark", "np.float64(callable(total) and total([2]) == 2)")]
+    write_notebook(tmp_path / "source" / "header.ipynb", ["NAME = ''"])
+    config = "c.IncludeHeaderFooter.header = 'source/header.ipynb'\nc.Execute.timeout = 300"
+    course_of(tmp_path, [*JUPYTER, *HOMEWORK, *on_purpose], config, HOMEWORK_FILES)
+    table = run("python", ROOT / "benchmarks" / "parity.py", tmp_path).stdout
+    assert "| 64 | 59 | 5 | 0 |" in table, table
+    assert table.count("a warning") == 4 and table.count("its last value") == 1
