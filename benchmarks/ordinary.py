@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
-from parity import scores_in
-from throughput import Cost, measure
 
 from autograder import files
 from autograder.notebooks.template import marks_of
+from benchmarks.parity import scores_in
+from benchmarks.throughput import Cost, measure
 
 SETUP = """%matplotlib inline
 import matplotlib.pyplot as plt
@@ -57,7 +57,9 @@ def with_class(released: Path, root: Path, count: int) -> Path:
         answers = (cell for cell in notebook["cells"] if marks_of(cell).get("solution"))
         for number, (cell, (head, right, wrong, *_)) in enumerate(zip(answers, FUNCTIONS)):
             body = wrong if student % 7 == number else right
-            cell["source"] = f"def {head}:\n    result{student} = {body}\n    return result{student}"
+            cell["source"] = (
+                f"def {head}:\n    result{student} = {body}\n    return result{student}"
+            )
         files.write(root / "submitted" / f"s{student}" / "ps1" / "fit.ipynb", json.dumps(notebook))
     return root
 

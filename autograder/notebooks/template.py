@@ -121,13 +121,14 @@ class Template:
     def restored(self) -> dict[str, str]:
         """The code that runs as the instructor wrote it, whatever the student has made of it.
 
-        As in nbgrader, that is every locked cell, unless the notebook has declared exercises.
+        As in nbgrader, that is every locked cell, unless all its tests are `check` cells.
         """
+        is_nbgraders = not self.exercises or not self.parts.keys().isdisjoint(self.tests)
         return {
             label: self.tests.get(label, self.sources[label])
             for label, cell in self.cells.items()
             if cell["cell_type"] == "code"
-            and (label in self.tests or (marks_of(cell).get("locked") and not self.exercises))
+            and (label in self.tests or (marks_of(cell).get("locked") and is_nbgraders))
         }
 
     @cached_property

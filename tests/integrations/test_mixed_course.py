@@ -13,6 +13,8 @@ from ordinary import (
     Homework,
     asserts,
     course_of,
+    handed_in,
+    locked,
     scores,
     write_notebook,
 )
@@ -113,7 +115,25 @@ def test_asserts_in_a_check_cell_count_and_other_notebooks_do_no_harm(mixed):
     assert "spread([7])" in visible.report.exercises[0].message
     assert "hidden test" in hidden.report.exercises[0].message
     assert "(8, 8)" not in hidden.report.exercises[0].message
-    assert scores(grade_uploads(course, [[Upload("a.ipynb", bytes(Homework(course)))]], None)) == FULL
+    assert (
+        scores(grade_uploads(course, [[Upload("a.ipynb", bytes(Homework(course)))]], None)) == FULL
+    )
+
+
+def test_the_guide_from_asserts_works_in_a_course_that_never_heard_of_us(tmp_path):
+    check = asserts("check_double", "check(double)", points=2)
+    cells = [check if each["id"] == "test_double" else each for each in HOMEWORK[1:4]]
+    cells = [locked("setup", "from autograder.student import check, hint"), *cells, *HOMEWORK[4:7]]
+    course_of(tmp_path, cells, "", HOMEWORK_FILES)
+    guide = (ROOT / "docs" / "from-asserts.md").read_text("utf-8")
+    files.write(tmp_path / "lessons" / "ps1.py", guide.split("```python")[2].split("```")[0])
+    for command in ("build", "verify"):
+        in_process(command, "ps1", cwd=tmp_path)
+    course = Course(tmp_path)
+    work = Homework(course).set("double", "def double(x):\n    return x**2")
+    graded = handed_in(course, work.set("given", "numbers = []"))
+    assert scores(graded) == {"double": 0.5, "test_total": 1}
+    assert graded.report.exercises[0].mistakes == ["squared"]
 
 
 def test_every_score_equals_stock_nbgraders_or_differs_on_purpose(tmp_path):
