@@ -11,6 +11,7 @@ from autograder.course.catalogue import Course
 from autograder.grading.submissions import Upload, grade_uploads
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+BY_HAND = {"grade": True, "solution": True}
 
 
 def _marked(cell, name, points=None, **flags):
@@ -36,7 +37,7 @@ def locked(name, source):
 
 
 def written(name):
-    return _marked(text("A model answer."), name, 2, grade=True, solution=True)
+    return _marked(text("A model answer."), name, 2, **BY_HAND)
 
 
 def task(name):
@@ -125,6 +126,7 @@ HOMEWORK = [
     asserts("partial", "(total([1]) == 1) + (total([1, 2]) == 3) / 2", points=2),
     text("Why does it work?"),
     written("why"),
+    _marked(code("# Plot it.\n### BEGIN SOLUTION\n1\n### END SOLUTION\n\n"), "plot", 1, **BY_HAND),
     task("sketch"),
 ]
 HOMEWORK_FILES = {"helper.py": "SIX = 6\n", "data/numbers.txt": "1\n2\n3\n"}

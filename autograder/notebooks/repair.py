@@ -197,7 +197,7 @@ def _place_answer(piece: Piece, template: Template, work: Work) -> bool:
             return False  # part of a prompt that was split
     if not question:
         return False
-    text = text.replace(template.sources[question], "").strip()
+    text = text.replace(template.sources[question].strip(), "").strip()
     if text and all(text != cell.source for cell in work.answers.get(question, [])):
         work.answers.setdefault(question, []).append(replace(piece.cell, source=text))
         if piece.label != question:

@@ -94,6 +94,7 @@ def test_a_blank_answer_is_sought_only_where_it_could_be(ps1):
     blank.cells[0]["source"] += "\n\nAnn Lee"
     graded = handed_in(ps1, blank.set("test_double", "# I could not get this to pass"))
     assert set(scores(graded).values()) == {0} and not graded.has_unplaced_text
+    assert "plot" not in graded.texts
     assert handed_in(ps1, blank.add(text("It works by adding."), after="total")).has_unplaced_text
 
 

@@ -143,5 +143,5 @@ def test_every_score_equals_stock_nbgraders_or_differs_on_purpose(tmp_path):
     config = "c.IncludeHeaderFooter.header = 'source/header.ipynb'\nc.Execute.timeout = 300"
     course_of(tmp_path, [*JUPYTER, *HOMEWORK, *on_purpose], config, HOMEWORK_FILES)
     table = run("python", ROOT / "benchmarks" / "parity.py", tmp_path).stdout
-    assert "| 64 | 59 | 5 | 0 |" in table, table
+    assert "| 68 | 63 | 5 | 0 |" in table, table
     assert table.count("a warning") == 4 and table.count("its last value") == 1
