@@ -1,5 +1,6 @@
 """The code cells of a submission in the order to run them, with the instructor's tests put back."""
 
+import itertools
 import re
 from dataclasses import dataclass
 
@@ -21,21 +22,30 @@ def runnables(work: Work, template: Template) -> list[Runnable]:
     """Each of the instructor's restored cells runs exactly once, where the student left it."""
     pieces = [piece for piece in work.pieces if not _is_spare(piece, work, template)]
     homes = {label: _home(label, pieces, template) for label in template.restored}
+    # A cell ends at its first error, and is known by its number, so no two may share one.
+    unused = itertools.count(max((piece.number for piece in work.pieces), default=0) + 1)
     cells: list[Runnable] = []
     for index, piece in enumerate([*pieces, None]):
-        is_replaced = False
-        for count, label in enumerate(label for label, home in homes.items() if home == index):
-            is_own = bool(piece and piece.label == label)
-            if piece and is_own and template.exercises and not piece.supplied:
-                cells.append(Runnable(piece.number, piece.cell.source, False))
-            number = piece.number if piece and is_own else len(work.pieces) + len(cells) + count + 1
+        labels = [label for label, home in homes.items() if home == index]
+        own = _own_code(piece, labels, template)
+        for label in labels:
+            number = next(unused)
+            if piece and piece.label == label:
+                cells, number, own = cells + own, number if own else piece.number, []
             test = label if label in template.tests else None
             cells.append(Runnable(number, template.restored[label], True, test))
-            is_replaced |= is_own
-        is_copy = piece and piece.supplied and piece.label in homes
-        if piece and piece.cell.kind == "code" and not (is_replaced or is_copy):
-            cells.append(Runnable(piece.number, piece.cell.source, piece.supplied))
+        cells += own
     return cells
+
+
+def _own_code(piece: Piece | None, restored_here: list[str], template: Template) -> list[Runnable]:
+    """The piece, unless the instructor's cell replaces it. Beside a check, an edit runs too."""
+    if not piece or piece.cell.kind != "code":
+        return []
+    is_copy = piece.supplied and piece.label in template.restored
+    if is_copy or (piece.label in restored_here and not template.exercises):
+        return []
+    return [Runnable(piece.number, piece.cell.source, piece.supplied)]
 
 
 def _is_spare(piece: Piece, work: Work, template: Template) -> bool:

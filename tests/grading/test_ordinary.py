@@ -75,6 +75,12 @@ def test_a_fault_costs_its_own_test_alone(ps1, change):
     assert scores(handed_in(ps1, change(Homework(ps1)))) == FULL | {"test_double": 0}
 
 
+def test_tests_that_are_put_back_each_run(ps1):
+    blank = Homework(ps1, blank=True).delete("given", "test_double", "test_total", "partial")
+    found = scores(handed_in(ps1, blank.set("total", "total = len")))
+    assert found == {"test_double": 0, "test_total": 0, "partial": 1}
+
+
 def test_feedback_names_a_visible_test_and_keeps_a_hidden_one(ps1):
     visible = said(handed_in(ps1, Homework(ps1).set("double", "double = lambda x: 1")))
     assert "assert double(0) == 0" in visible
