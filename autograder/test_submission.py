@@ -10,6 +10,7 @@ from autograder.grading.results import ExerciseResult, Report
 def test_exercise(
     report: Report, result: ExerciseResult | None, record_property: Callable[[str, object], None]
 ) -> None:
+    """Passes if the exercise has full marks."""
     if result is None:
         pytest.fail(f"{report.status}: {' '.join(report.notes)}", pytrace=False)
     for name in ("status", "score", "max_score"):

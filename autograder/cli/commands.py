@@ -10,8 +10,8 @@ from autograder.errors import UserError
 from autograder.reports.terminal import say
 
 # In the order that --help lists them.
-_COMMANDS = """version demo check init new build verify gradescope grade mark similar export feedback
-canvas extend excuse explain students upgrade"""
+_COMMANDS = """version demo check init new build verify gradescope grade mark similar export
+feedback canvas extend excuse explain students upgrade"""
 for _name in _COMMANDS.split():
     importlib.import_module(f"autograder.cli.{_name}")
 

@@ -18,12 +18,14 @@ _REPORTS = pytest.StashKey[list["Report"]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """The options of `pytest autograder`."""
     group = parser.getgroup("autograder")
     group.addoption("--submission", help="a notebook or a folder to grade (default: solutions/)")
     group.addoption("--lesson", help="the lesson, if it is not to be recognised from the cells")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    """Grade the submissions, and make an item of each exercise."""
     if metafunc.module.__name__ != "autograder.test_submission":
         return
     try:

@@ -16,7 +16,7 @@ def similar(
 ) -> None:
     """Show work that is too like a classmate's or the published solutions. No mark changes."""
     from autograder.course.catalogue import Course
-    from autograder.similarity.findings import PUBLISHED
+    from autograder.similarity.resemblances import PUBLISHED
     from autograder.workflows.similar import survey
 
     course = Course.here()

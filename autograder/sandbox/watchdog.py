@@ -64,6 +64,7 @@ class Watchdog(threading.Thread):
         self._end_descendants()
 
     def run(self) -> None:
+        """Look at the child every tick."""
         last = time.monotonic()
         while not self._finished.wait(_TICK):
             elapsed, last = min(time.monotonic() - last, _LONGEST_TICK), time.monotonic()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import CountVectorizer
 
 from autograder.similarity.fragments import Kind
-from autograder.similarity.papers import Paper, Strand
+from autograder.similarity.writing import Strand, Writing
 
 Matrix = NDArray[np.float32]
 
@@ -37,7 +37,7 @@ class Overlap:
 
 
 @dataclass(frozen=True)
-class Link:
+class Match:
     """Two papers that are too alike, by position. `second` is None for the published solutions."""
 
     first: int
@@ -48,7 +48,7 @@ class Link:
 class Comparison:
     """Every paper of a class against every other, and against the published solutions."""
 
-    def __init__(self, papers: Sequence[Paper], published: Paper) -> None:
+    def __init__(self, papers: Sequence[Writing], published: Writing) -> None:
         self._papers, self._published, self._size = papers, published, len(papers)
         self._holders: defaultdict[Strand, Counter[str]] = defaultdict(Counter)
         for strand, fragments in (item for paper in papers for item in paper.strands.items()):
@@ -61,11 +61,11 @@ class Comparison:
         by_code = _trust(self._size) ** 2 * self._strength(code)
         self._strengths = np.maximum(by_code, self._strength(code + prose))
 
-    def links(self) -> list[Link]:
+    def links(self) -> list[Match]:
         """Whatever has enough evidence, strongest first."""
         pairs = np.argwhere(np.triu(self._strengths, 1) >= 1).tolist()
-        links = [Link(a, b, float(self._strengths[a, b])) for a, b in pairs]
-        links += [Link(a, None, self._like_published(a)) for a in range(self._size)]
+        links = [Match(a, b, float(self._strengths[a, b])) for a, b in pairs]
+        links += [Match(a, None, self._like_published(a)) for a in range(self._size)]
         return sorted((link for link in links if link.strength >= 1), key=lambda x: -x.strength)
 
     def overlaps(self, first: int, second: int | None) -> list[Overlap]:

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from autograder.reports.pages import render
-from autograder.similarity.findings import Finding
+from autograder.similarity.resemblances import Resemblance
 
 
 def similar_page(
     lesson: str,
-    findings: Sequence[Finding],
+    findings: Sequence[Resemblance],
     labels: Mapping[str, str],
     left_out: Sequence[str],
 ) -> str:

@@ -46,7 +46,7 @@ class Change:
 
 
 @dataclass
-class Plan:
+class Push:
     """All that a push would do."""
 
     title: str
@@ -55,14 +55,14 @@ class Plan:
     warnings: list[str] = field(default_factory=list)
 
 
-def plan(course: Course, lesson: str, canvas: CanvasAssignment) -> Plan:
+def plan(course: Course, lesson: str, canvas: CanvasAssignment) -> Push:
     """Compare the gradebook with Canvas. Nothing is sent."""
     with locked(course):
         rows, _ = published(course, lesson)
     details, entries = canvas.details(), {str(e.get("user_id")): e for e in canvas.submissions()}
     if details.get("grading_type") in ("pass_fail", "not_graded"):
         raise UserError(f"'{details['name']}' takes no points. Set its grade to Points in Canvas.")
-    found = Plan(
+    found = Push(
         details["name"], bool(details.get("post_manually")), [], doubts_about(course, lesson)
     )
     if any(row.late_penalty for row in rows) and _deducts_too(canvas, entries):

@@ -11,7 +11,7 @@ from autograder.gradebook.database import connected
 from autograder.integrations.lms.archive import SizeLimits
 from autograder.integrations.lms.downloads import Download, Reader
 from autograder.integrations.lms.groups import Groups
-from autograder.integrations.lms.layouts import Names
+from autograder.integrations.lms.layouts import CourseNames
 from autograder.integrations.lms.sheets import Sheet
 
 
@@ -25,7 +25,7 @@ def opened(
         raise UserError(f"{source} holds the course itself. Give a download, or a folder of work.")
     with connected(course, only_reading=True) as database:
         merged = roster.current_ids(database)
-    names = Names(lesson, list(course.outline(lesson).templates), course.lessons())
+    names = CourseNames(lesson, list(course.outline(lesson).templates), course.lessons())
     limits = SizeLimits(settings.file_bytes, settings.archive_bytes)
     reader = Reader(names, settings.zone, limits, sheet, groups, merged)
     is_own = not source or source.resolve() == own.resolve()

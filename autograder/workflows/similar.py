@@ -9,16 +9,16 @@ from autograder.errors import UserError
 from autograder.gradebook.roster import excluded
 from autograder.gradebook.standings import standings
 from autograder.notebooks.reading import Unreadable
-from autograder.similarity.findings import Entry, Finding, find
 from autograder.similarity.page import similar_page
-from autograder.similarity.papers import Reader
+from autograder.similarity.resemblances import Authored, Resemblance, find
+from autograder.similarity.writing import WritingReader
 
 
 @dataclass(frozen=True)
 class Survey:
     """What was found in one lesson."""
 
-    findings: list[Finding]
+    findings: list[Resemblance]
     labels: dict[str, str]  # of each student who was compared
     left_out: list[str]  # the others, with the reason
     page: Path
@@ -30,8 +30,8 @@ def survey(course: Course, lesson: str) -> Survey:
     if not students:
         raise UserError(f"No work for {lesson} has come in. Run `autograder grade {lesson}` first.")
     rows = {row.student_id: row for row in standings(course, lesson)}
-    reader = Reader(course, lesson)
-    entries: dict[object, Entry] = {}
+    reader = WritingReader(course, lesson)
+    entries: dict[object, Authored] = {}
     labels, left_out = {}, []
     for student in students:
         row = rows.get(student)
@@ -44,7 +44,7 @@ def survey(course: Course, lesson: str) -> Survey:
         labels[student] = label
         # A group's one submission is one paper, or its members would make its words look common.
         key = (group, *paper.passages) if group else student
-        entries.setdefault(key, Entry([], paper, group)).students.append(student)
+        entries.setdefault(key, Authored([], paper, group)).students.append(student)
     findings = find([each for each in entries.values() if each.paper.strands], reader.published())
     page = course.root / "reports" / f"{lesson}-similar.html"
     files.write(page, similar_page(lesson, findings, labels, left_out))

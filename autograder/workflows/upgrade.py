@@ -43,7 +43,7 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Upgraded:
     """What became of one lesson."""
 
     lesson: str
@@ -61,7 +61,7 @@ class Outcome:
         return _SUMMARIES[self.state].format(lesson=self.lesson)
 
 
-def upgrade_course(course: Course, choices: Choices, kit: Kit | None = None) -> Iterator[Outcome]:
+def upgrade_course(course: Course, choices: Choices, kit: Kit | None = None) -> Iterator[Upgraded]:
     """Upgrade and rebuild each lesson, whole or not at all. An interrupted run can be repeated."""
     kit = kit or Kit.installed()
     bases = read_record(course.root, kit)
@@ -77,7 +77,7 @@ def upgrade_course(course: Course, choices: Choices, kit: Kit | None = None) -> 
             try:
                 outcome = step.run()
             except UserError as error:
-                outcome = Outcome(lesson, "held", step.clashes, str(error))
+                outcome = Upgraded(lesson, "held", step.clashes, str(error))
             if not choices.dry_run:
                 step.show_kit(outcome.state == "held" or bool(outcome.clashes))
             if lesson != SHARED or outcome.state == "held":
@@ -127,21 +127,21 @@ class _Upgrade:
         self.is_present = lesson == SHARED or any(self.folder.glob("*.ipynb"))
         self.clashes: list[str] = []
 
-    def run(self) -> Outcome:
+    def run(self) -> Upgraded:
         lesson, choices = self.lesson, self.choices
         if self.base and not self.is_present and not choices.lessons:
-            return Outcome(lesson, "deleted")
+            return Upgraded(lesson, "deleted")
         merges = self._merges()
         if not choices.keep_mine:
             self.clashes = [f"{path}: {c}" for path in merges for c in merges[path].clashes]
         changes = {p: m.content for p, m in merges.items() if self._differs(p, m.content)}
         base = self._next_base(merges)
         if not changes and self.base and base.version == self.base.version:
-            outcome = Outcome(lesson, "current", self.clashes)
+            outcome = Upgraded(lesson, "current", self.clashes)
         elif not choices.handed_in and self._has_work():
-            return Outcome(lesson, "handed in")
+            return Upgraded(lesson, "handed in")
         else:
-            outcome = Outcome(lesson, "upgraded" if self.is_present else "added", self.clashes)
+            outcome = Upgraded(lesson, "upgraded" if self.is_present else "added", self.clashes)
         if self.clashes and any(merged.affects_marks for merged in merges.values()):
             return replace(outcome, state="held")
         if not choices.dry_run:

@@ -6,7 +6,9 @@ from autograder.grading import batch
 def test_a_regrade_redoes_only_what_has_changed(new_course, monkeypatch):
     root, submit, graded = new_course.root, batch.Workers._submit, []
     monkeypatch.setattr(
-        batch.Workers, "_submit", lambda self, job: graded.append(job.student_id) or submit(self, job)
+        batch.Workers,
+        "_submit",
+        lambda self, job: graded.append(job.student_id) or submit(self, job),
     )
 
     def regraded(*source):

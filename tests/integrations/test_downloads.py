@@ -13,12 +13,12 @@ import pytest
 from autograder.errors import UserError
 from autograder.integrations.lms import archive
 from autograder.integrations.lms.downloads import Reader
-from autograder.integrations.lms.layouts import Names
+from autograder.integrations.lms.layouts import CourseNames
 from autograder.integrations.lms.sheets import Mark, fill, read_sheet
 
 ZONE = ZoneInfo("America/New_York")
 NB = "04_ridge.ipynb"
-RIDGE = Names("04_ridge", ["04_ridge"])
+RIDGE = CourseNames("04_ridge", ["04_ridge"])
 MOODLE = (
     "Identifier,Full name,Email address,Status,Grade,Maximum Grade,Last modified (submission)\n"
 )
@@ -407,7 +407,7 @@ def test_the_files_of_an_assignment_with_several_notebooks_stay_together(
     load, pattern, kind, student
 ):
     names, own = (
-        Names("Set 1", ["one", "two"], ["Set 1", "ps2"]),
+        CourseNames("Set 1", ["one", "two"], ["Set 1", "ps2"]),
         ["h.py", "one.ipynb", "two.ipynb"],
     )
     download = load([pattern.format(name, at) for at, name in enumerate(own)], names=names)

@@ -92,7 +92,7 @@ def test_both_sides_changes_are_kept_and_a_second_run_does_nothing(root, built):
     changed = {NOTEBOOK: theirs, MODULE: LINES.replace("3", "30"), TABLE: "x\n2\n"}
     new = kit("2.1", changed | {"lessons/twins/fit.py": "t = 1\n"})
 
-    assert upgraded(root, new)["1_fit"] == upgrade.Outcome("1_fit", "upgraded")
+    assert upgraded(root, new)["1_fit"] == upgrade.Upgraded("1_fit", "upgraded")
     expected = {"title": "# Fit", "intro": "Grüezi", "own": "Mine", "q": "Why so?"}
     assert list(sources(root).items()) == [*expected.items(), ("twin", "Choose")]
     assert nbformat.read(root / NOTEBOOK, 4).cells[3].metadata.nbgrader.points == 5
@@ -176,7 +176,7 @@ def test_a_lesson_that_would_not_build_is_put_back(root, monkeypatch):
 def test_an_interrupted_upgrade_is_finished_by_the_next(root, built):
     new = kit("2.1", {NOTEBOOK: notebook(end="Farewell"), MODULE: "d = 4\n"})
     files.write(root / MODULE, "d = 4\n")
-    assert upgraded(root, new)["1_fit"] == upgrade.Outcome("1_fit", "upgraded")
+    assert upgraded(root, new)["1_fit"] == upgrade.Upgraded("1_fit", "upgraded")
     assert (sources(root)["end"], built) == ("Farewell", ["1_fit"])
 
 

@@ -12,7 +12,7 @@ from autograder.integrations.lms.archive import File, SizeLimits, list_inner_zip
 from autograder.integrations.lms.claims import Claim
 from autograder.integrations.lms.groups import Groups, Owner, groups_on
 from autograder.integrations.lms.ids import hashed_id, safe_id
-from autograder.integrations.lms.layouts import Names, in_own_folder, place
+from autograder.integrations.lms.layouts import CourseNames, in_own_folder, place
 from autograder.integrations.lms.moodle import read_status
 from autograder.integrations.lms.owners import by_owner, doubts
 from autograder.integrations.lms.roll import Person, Sheet
@@ -63,7 +63,7 @@ class Download:
 class Reader:
     """Reads downloads of one lesson."""
 
-    names: Names
+    names: CourseNames
     zone: tzinfo
     limits: SizeLimits
     sheet: Sheet | None = None

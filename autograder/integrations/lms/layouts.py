@@ -16,7 +16,7 @@ LOOSE_WORK = re.compile(r"(.+?)\.(ipynb(\.\w+)?|zip|pdf|py|html|docx?)", re.IGNO
 
 
 @dataclass(frozen=True)
-class Names:
+class CourseNames:
     """The course's own names, none of which is a student's."""
 
     lesson: str
@@ -29,7 +29,7 @@ class Names:
 
 
 def place(
-    entries: list[Entry], names: Names, sheet: Sheet | None, zone: tzinfo
+    entries: list[Entry], names: CourseNames, sheet: Sheet | None, zone: tzinfo
 ) -> tuple[str, Placements]:
     """The kind of download, and whose each entry is."""
     lms: list[tuple[str, Callable[[list[Entry]], Placements]]] = [
@@ -57,7 +57,9 @@ def _is_canvas(voters: list[Entry]) -> bool:
     return _are_most(len(ids), voters) and len({id_ for _, id_ in ids}) >= len(dict(ids))
 
 
-def _in_folders(entries: list[Entry], names: Names, sheet: Sheet | None) -> tuple[str, Placements]:
+def _in_folders(
+    entries: list[Entry], names: CourseNames, sheet: Sheet | None
+) -> tuple[str, Placements]:
     if (depth := _nbgrader_depth(entries, names)) is not None:
         return "nbgrader", [_nbgrader(entry, names.lesson, depth) for entry in entries]
     depth = _wrapper_depth(entries, names, sheet)
@@ -73,7 +75,7 @@ def in_own_folder(student: str, entry: Entry, depth: int) -> Claim:
     return Claim(student, None, timestamp=time, note=note)
 
 
-def _nbgrader_depth(entries: list[Entry], names: Names) -> int | None:
+def _nbgrader_depth(entries: list[Entry], names: CourseNames) -> int | None:
     """How many folders lie above <student>/<lesson>/, or None if that is not the layout."""
     nested = [entry for entry in entries if len(entry.folders) >= 2]
     stamped = [entry for entry in nested if entry.file.name == "timestamp.txt"]
@@ -88,14 +90,14 @@ def _nbgrader_depth(entries: list[Entry], names: Names) -> int | None:
     return None if loose and not stamped else depth
 
 
-def _in_this_lesson(nested: list[Entry], names: Names) -> list[Entry]:
+def _in_this_lesson(nested: list[Entry], names: CourseNames) -> list[Entry]:
     ours = [entry for entry in nested if entry.folders[-1] == names.lesson]
     unknown = [entry for entry in ours if may_hold_code(entry) and not names.is_notebook(entry)]
     # That may be one folder, named after the lesson, with the whole class in it.
     return [] if len({entry.folders for entry in ours}) == 1 < len(unknown) else ours
 
 
-def _is_in_a_lesson(entry: Entry, names: Names) -> bool:
+def _is_in_a_lesson(entry: Entry, names: CourseNames) -> bool:
     folder = entry.folders[-1]
     is_ours = entry.file.name == f"{folder}.ipynb" and re.match(r"\d\d_", folder)
     return bool(is_ours) or (folder != names.lesson and folder in names.lessons)
@@ -109,7 +111,7 @@ def _nbgrader(entry: Entry, lesson: str, depth: int) -> Claim | str | None:
     return in_own_folder(folders[0], entry, depth + 2)
 
 
-def _wrapper_depth(entries: list[Entry], names: Names, sheet: Sheet | None) -> int:
+def _wrapper_depth(entries: list[Entry], names: CourseNames, sheet: Sheet | None) -> int:
     """How many folders only wrap the class."""
     code = [entry for entry in entries if may_hold_code(entry)]
     deepest = min((len(entry.folders) for entry in code or entries), default=0)
@@ -120,7 +122,7 @@ def _wrapper_depth(entries: list[Entry], names: Names, sheet: Sheet | None) -> i
     return depth
 
 
-def _is_a_class_of_one(code: list[Entry], names: Names, sheet: Sheet | None) -> bool:
+def _is_a_class_of_one(code: list[Entry], names: CourseNames, sheet: Sheet | None) -> bool:
     """Then the folder names the student, and the files do not."""
     if len({entry.folders for entry in code}) != 1 or not code[0].folders:
         return False
@@ -130,7 +132,7 @@ def _is_a_class_of_one(code: list[Entry], names: Names, sheet: Sheet | None) -> 
     return bool(is_listed) or is_on_topic or all(map(names.is_notebook, code))
 
 
-def _plain(entry: Entry, names: Names, depth: int) -> Claim | str:
+def _plain(entry: Entry, names: CourseNames, depth: int) -> Claim | str:
     if len(entry.folders) > depth:
         return Claim(entry.folders[depth], entry.file)
     if names.is_notebook(entry) and entry.file.name != f"{names.lesson}.ipynb":

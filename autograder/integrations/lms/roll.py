@@ -11,7 +11,7 @@ from datetime import datetime, tzinfo
 from autograder.errors import UserError
 from autograder.integrations.lms.columns import number
 from autograder.integrations.lms.ids import safe_id
-from autograder.integrations.lms.table import Row, Table
+from autograder.integrations.lms.table import CsvFile, Row
 
 _LOGINS = (
     "sis user id",
@@ -62,7 +62,7 @@ class Sheet(abc.ABC):
     kind: str
     excusal: str | None = None  # the grade that excuses a student, if there is one
 
-    def __init__(self, table: Table, header: list[str], rows: list[Row]) -> None:
+    def __init__(self, table: CsvFile, header: list[str], rows: list[Row]) -> None:
         """`header` has the first row's cells in lower-case English."""
         self.table = table
         self.columns = {name: at for at, name in reversed(list(enumerate(header)))}

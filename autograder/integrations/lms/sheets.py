@@ -13,7 +13,7 @@ from autograder.integrations.lms.claims import plain_name
 from autograder.integrations.lms.columns import number
 from autograder.integrations.lms.moodle import MoodleSheet, translated_header
 from autograder.integrations.lms.roll import Person, Sheet, name_key
-from autograder.integrations.lms.table import Table, read_tables
+from autograder.integrations.lms.table import CsvFile, read_tables
 
 __all__ = ["Mark", "Sheet", "fill", "read_sheet", "scaled"]
 
@@ -44,7 +44,7 @@ def read_sheet(path: Path) -> Sheet:
     )
 
 
-def _recognised(table: Table) -> Sheet | None:
+def _recognised(table: CsvFile) -> Sheet | None:
     rows = list(table.rows())
     for index, row in enumerate(rows):
         header = [cell.casefold() for cell in row.cells]

@@ -22,15 +22,20 @@ WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx or .ods, and .xls
 
 @dataclass(frozen=True)
 class Row:
+    """A row's cells, and where each lies in the text."""
+
     cells: list[str]  # unquoted, trimmed and normalised
     spans: list[tuple[int, int]]
 
     def get(self, column: int | None) -> str:
+        """Empty for a column that the row lacks."""
         return self.cells[column] if column is not None and column < len(self.cells) else ""
 
 
 @dataclass(frozen=True)
-class Table:
+class CsvFile:
+    """A file's text under one separator, with what it takes to write it back."""
+
     text: str
     separator: str
     encoding: str
@@ -63,7 +68,7 @@ class Table:
         return self.bom + "".join([*pieces, self.text[done:]]).encode(self.encoding)
 
 
-def read_tables(path: Path) -> list[Table]:
+def read_tables(path: Path) -> list[CsvFile]:
     """The file under each separator. Only the right one will show a header that we know."""
     try:
         raw = path.read_bytes()
@@ -76,4 +81,4 @@ def read_tables(path: Path) -> list[Table]:
     if match is None:
         raise UserError(f"{path.name} is not text. Pass the grade sheet, saved as CSV.")
     bom = next((bom for bom in BOMS if match.bom and raw.startswith(bom)), b"")
-    return [Table(str(match), sep, BOMS.get(bom, match.encoding), bom) for sep in ",;\t|"]
+    return [CsvFile(str(match), sep, BOMS.get(bom, match.encoding), bom) for sep in ",;\t|"]

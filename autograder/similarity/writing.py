@@ -37,14 +37,14 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Paper:
+class Writing:
     """One student's work on a lesson, or the published solutions."""
 
     passages: list[Passage]
     strands: dict[Strand, tuple[str, ...]]  # the fragments that were not supplied
 
 
-class Reader:
+class WritingReader:
     """Reads papers for one lesson."""
 
     def __init__(self, course: Course, lesson: str) -> None:
@@ -52,16 +52,16 @@ class Reader:
         self._outline = course.outline(lesson)
         self._supplied = {fragment.text for fragment in _supplied(course, lesson)}
 
-    def published(self) -> Paper:
+    def published(self) -> Writing:
         """The solutions, or for an ordinary assignment its source."""
         folders = self._course.folders
         step: Step = "solutions" if folders.of("solutions", self._lesson).is_dir() else "source"
         try:
             return self.read(folders.of(step, self._lesson))
         except Unreadable:
-            return Paper([], {})
+            return Writing([], {})
 
-    def read(self, folder: Path) -> Paper:
+    def read(self, folder: Path) -> Writing:
         """The notebooks in a folder, as one paper."""
         passages: list[Passage] = []
         templates = self._outline.templates
@@ -73,7 +73,7 @@ class Reader:
             raise Unreadable("There is no notebook.")
         return self.paper(passages)
 
-    def paper(self, passages: Iterable[Passage]) -> Paper:
+    def paper(self, passages: Iterable[Passage]) -> Writing:
         """A fragment counts once, however often a student repeats it."""
         kept, room = [], MAX_CHARACTERS
         for passage in sorted(passages, key=lambda each: (each.place == ELSEWHERE, each.place)):
@@ -87,7 +87,7 @@ class Reader:
                 if text not in seen and text not in self._supplied:
                     seen.add(text)
                     strands[passage.place, kind].append(text)
-        return Paper(kept, {strand: tuple(texts) for strand, texts in strands.items()})
+        return Writing(kept, {strand: tuple(texts) for strand, texts in strands.items()})
 
     def _fullest(self, paths: list[Path], template: Template) -> list[Passage]:
         readings, problem = [], None

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from autograder.similarity.matching import Comparison, Link, Overlap
-from autograder.similarity.papers import ELSEWHERE, Paper, Passage
+from autograder.similarity.matching import Comparison, Match, Overlap
+from autograder.similarity.writing import ELSEWHERE, Passage, Writing
 
 PUBLISHED = "the published solutions"
 
@@ -19,11 +19,11 @@ Run = tuple[str, bool]  # some text, and whether both sides have it
 
 
 @dataclass(frozen=True)
-class Entry:
+class Authored:
     """A paper and who handed it in: one student, or the members of a group submission."""
 
     students: list[str]
-    paper: Paper
+    paper: Writing
     group: str = ""
 
 
@@ -37,7 +37,7 @@ class Pairing:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Resemblance:
     """Students whose work is too alike, or one whose work is too like the published solutions."""
 
     students: list[str]
@@ -53,7 +53,7 @@ class Finding:
         ]
 
 
-def find(entries: Sequence[Entry], published: Paper) -> list[Finding]:
+def find(entries: Sequence[Authored], published: Writing) -> list[Resemblance]:
     """The groups of classmates, and then those like the solutions; each strongest first."""
     if not entries:
         return []
@@ -62,8 +62,8 @@ def find(entries: Sequence[Entry], published: Paper) -> list[Finding]:
     for link in comparison.links():
         first = entries[link.first]
         if link.second is None:
-            pairing = _pairing(comparison, link, first, Entry([], published))
-            alone += [Finding([student], [pairing]) for student in first.students]
+            pairing = _pairing(comparison, link, first, Authored([], published))
+            alone += [Resemblance([student], [pairing]) for student in first.students]
             continue
         second = entries[link.second]
         is_team = first.group and first.group == second.group
@@ -73,12 +73,14 @@ def find(entries: Sequence[Entry], published: Paper) -> list[Finding]:
     for member, pairing in links:
         groups[joined[member]].append(pairing)
     return [
-        Finding(sorted(s for each in joined.subset(root) for s in entries[each].students), pairings)
+        Resemblance(
+            sorted(s for each in joined.subset(root) for s in entries[each].students), pairings
+        )
         for root, pairings in groups.items()
     ] + alone
 
 
-def _pairing(comparison: Comparison, link: Link, first: Entry, second: Entry) -> Pairing:
+def _pairing(comparison: Comparison, link: Match, first: Authored, second: Authored) -> Pairing:
     overlaps = comparison.overlaps(link.first, link.second)
     places = {}
     for place in dict.fromkeys(overlap.strand[0] for overlap in overlaps):
@@ -91,7 +93,7 @@ def _pairing(comparison: Comparison, link: Link, first: Entry, second: Entry) ->
     return Pairing((first.students, second.students), reasons[:_MOST_REASONS], places)
 
 
-def _reason(overlap: Overlap, paper: Paper, is_classmate: bool) -> str:
+def _reason(overlap: Overlap, paper: Writing, is_classmate: bool) -> str:
     place, kind = overlap.strand
     where = "Outside the answers" if place == ELSEWHERE else f"In {place}"
     aside = ", names aside" if kind == "code" else ""
@@ -102,7 +104,7 @@ def _reason(overlap: Overlap, paper: Paper, is_classmate: bool) -> str:
     return f"{where}, the {alike}, as in “{_quote(overlap, paper)}”. {rarity}"
 
 
-def _quote(overlap: Overlap, paper: Paper) -> str:
+def _quote(overlap: Overlap, paper: Writing) -> str:
     """The longest shared passage; for code, its whole line."""
     place, kind = overlap.strand
     runs = _marked(paper, place, set(overlap.fragments))
@@ -116,7 +118,7 @@ def _quote(overlap: Overlap, paper: Paper) -> str:
     return quote if len(quote) <= _LONGEST_QUOTE else f"{quote[:_LONGEST_QUOTE].rstrip()}…"
 
 
-def _marked(paper: Paper, place: str, shared: set[str]) -> list[Run]:
+def _marked(paper: Writing, place: str, shared: set[str]) -> list[Run]:
     """What was written in one place. Of the other cells, only those with something in common."""
     runs: list[Run] = []
     for passage in (passage for passage in paper.passages if passage.place == place):
