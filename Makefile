@@ -22,7 +22,7 @@ soak: $(READY)
 	KILLS=20 $(BIN)/pytest tests/workflows -k killed_at_random
 
 benchmark: $(READY)
-	$(BIN)/python benchmarks/throughput.py
+	$(BIN)/python -m benchmarks.throughput
 	$(BIN)/python -m benchmarks.ordinary
 	$(BIN)/python benchmarks/marking.py
 	$(BIN)/python -m benchmarks.copying

@@ -100,13 +100,15 @@ def test_the_gradescope_zip_gives_the_same_marks(new_course, tmp_path, readable)
     path = (
         Notebook(RIDGE).body("ridge_closed_form", MISTAKEN).write(root / "submission" / "x.ipynb")
     )
-    path.write_bytes(path.read_bytes() if readable else b"")
+    as_root = b"import os; assert os.getuid(), 'root'; import numpy as np"
+    content = path.read_bytes().replace(b"import numpy as np", as_root, 1)
+    path.write_bytes(content if readable else b"")
     subprocess.run(["bash", script], check=True, env={"PATH": f"{BIN}:{os.defpath}"})
     results = json.loads((root / "results" / "results.json").read_text())
     ours = json.loads(run("autograder", "check", "--json", path, expect=1).stdout)
     assert (results["score"], ours["score"]) == ((12, 12) if readable else (0, None))
     assert [t["score"] for t in results["tests"]] == [e["score"] for e in ours["exercises"]]
-    assert readable or "empty" in results["output"]
+    assert "root" not in results["output"] if readable else "empty" in results["output"]
 
 
 def test_an_installed_wheel_runs_the_demo_and_hides_its_answers(tmp_path):

@@ -9,6 +9,8 @@ import pytest
 from support import ROOT, Notebook, graded, in_process, result
 
 from autograder.course.catalogue import Course
+from autograder.grading.batch import Job, Workers
+from autograder.grading.submissions import Upload
 from autograder.student import CheckFailed, check
 from autograder.workflows.verify import verify_lesson
 
@@ -132,3 +134,20 @@ def test_the_lessons_files_are_read_only_and_its_source_is_out_of_reach(example)
     report = graded(example, notebook).report
     assert report.has_full_marks
     assert sum("PermissionError" in note for note in report.notes) == 3
+
+
+def test_every_kind_gets_the_same_marks_on_a_cluster(example, monkeypatch):
+    distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
+    monkeypatch.chdir(example.root)
+    notebook = solved(example).set("usual_minutes", MEANS).set("forgotten", "forgotten = 'a'")
+    job = Job("ann", [[Upload("work.ipynb", bytes(notebook))]])
+    local = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp://"}
+    with (
+        distributed.LocalCluster(
+            n_workers=1, threads_per_worker=1, processes=False, **local
+        ) as dask,
+        Workers(example, LESSON, dask.scheduler_address) as workers,
+    ):
+        ((_, outcome),) = workers.grade([job])
+    assert outcome.report == graded(example, notebook).report
+    assert outcome.report.score == outcome.report.max_score - 1

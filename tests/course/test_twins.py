@@ -1,0 +1,32 @@
+"""Changing `written_per_lesson` once handouts are out changes no mark in silence."""
+
+import pytest
+from support import LESSON, Notebook, configure, graded
+
+from autograder import files
+from autograder.course.catalogue import Course
+from autograder.workflows.build import _release
+
+
+def released_with(root, written):
+    configure(root, written_per_lesson=written)
+    for name, content in _release(Course(root), LESSON).items():
+        files.write(root / "release" / LESSON / name, content)
+    return Course(root)
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_work_on_another_handout_is_not_given_zeros(new_course, has_ids):
+    course = released_with(new_course.root, 2)
+    earlier = Notebook() if has_ids else Notebook().forget_ids()
+    report = graded(course, earlier, LESSON).report
+    assert report.score is None and "written_per_lesson" in report.notes[0]
+    current = Notebook(LESSON, "release", course.root)
+    assert graded(course, current if has_ids else current.forget_ids(), LESSON).report.score == 0
+
+
+def test_a_lesson_whose_work_is_in_keeps_its_questions(new_course):
+    Notebook().write(new_course.folders.notebook("submitted", LESSON, student="ann"))
+    course = released_with(new_course.root, 0)
+    assert course.outline(LESSON).parts == new_course.outline(LESSON).parts
+    assert not course.is_stale(LESSON) and course.is_stale("02_metrics")
