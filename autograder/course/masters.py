@@ -15,6 +15,7 @@ from typing import Any
 from traitlets.config import Config
 
 from autograder import files
+from autograder.course.materials import files_beside
 from autograder.course.settings import CONFIG_FILE
 from autograder.errors import UserError
 
@@ -34,16 +35,21 @@ class Master:
 
 def master_of(path: Path, root: Path, config: Config) -> Master:
     """The master of a source notebook, made now if nothing that it depends on is as before."""
-    digest = hashlib.sha256(b"\0".join(each.read_bytes() for each in inputs_of(path, root, config)))
     kept = root / CACHE / path.parent.name / f"{path.stem}.json"
     with contextlib.suppress(OSError, ValueError, KeyError):
-        if (stored := json.loads(kept.read_bytes()))["digest"] == digest.hexdigest():
+        if (stored := json.loads(kept.read_bytes()))["digest"] == _digest(path, root, config):
             return Master(stored["solved"], stored["released"])
     master = _made(path, root, config)
     with contextlib.suppress(OSError):  # a course that cannot be written to is only slower
         files.write(root / CACHE / ".gitignore", "*\n")
-        files.write(kept, json.dumps(vars(master) | {"digest": digest.hexdigest()}))
+        digest = _digest(path, root, config)  # only now, as the solution may have written files
+        files.write(kept, json.dumps(vars(master) | {"digest": digest}))
     return master
+
+
+def _digest(path: Path, root: Path, config: Config) -> str:
+    contents = (each.read_bytes() for each in inputs_of(path, root, config))
+    return hashlib.sha256(b"\0".join(contents)).hexdigest()
 
 
 def inputs_of(path: Path, root: Path, config: Config) -> list[Path]:
@@ -52,7 +58,7 @@ def inputs_of(path: Path, root: Path, config: Config) -> list[Path]:
     paths += [root / config.IncludeHeaderFooter.get(end, "") for end in ("header", "footer")]
     if b"AUTOTEST" in path.read_bytes():  # generating tests runs the solution, with its files
         name = config.InstantiateTests.get("autotest_filename", "autotests.yml")
-        paths += [root / name, *sorted(p for p in path.parent.rglob("*") if p.suffix != ".pyc")]
+        paths += [root / name, *files_beside(path.parent, config).values()]
     return [each for each in paths if each.is_file()]
 
 

@@ -22,7 +22,6 @@ from autograder import files
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
 from autograder.grading.preparing import prepared
-from autograder.grading.submissions import Upload, lesson_of
 
 
 @pytest.fixture(scope="module")
@@ -107,12 +106,6 @@ def test_a_blank_answer_is_sought_only_where_it_could_be(ps1):
 def test_the_courses_files_win_over_the_students(ps1):
     wrong = Homework(ps1).set("total", "def total(values):\n    return 0")
     assert scores(handed_in(ps1, wrong, **{"helper.py": b"SIX = 0"}))["test_total"] == 0
-
-
-def test_a_twin_assignment_does_not_claim_the_work(ps1):
-    write_notebook(ps1.root / "source" / "ps0" / "hw.ipynb", HOMEWORK)
-    upload = Upload("hw.ipynb", bytes(Homework(ps1)))
-    assert lesson_of(Course(ps1.root), upload, "ps1") == "ps1"
 
 
 def test_jupyters_ways_settings_and_last_values(tmp_path):

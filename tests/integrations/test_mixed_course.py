@@ -136,6 +136,23 @@ def test_the_guide_from_asserts_works_in_a_course_that_never_heard_of_us(tmp_pat
     assert graded.report.exercises[0].mistakes == ["squared"]
 
 
+def test_a_cluster_grades_an_assignment_that_has_a_twin_and_old_time_stamps(tmp_path):
+    distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
+    write_notebook(tmp_path / "source" / "ps0" / "hw.ipynb", HOMEWORK)
+    course = course_of(tmp_path, HOMEWORK, "", HOMEWORK_FILES)
+    for student in ("ann", "bob", "cy"):
+        folder = tmp_path / "submitted" / student / "ps1"
+        Homework(course, blank=student == "cy").write(folder / "hw.ipynb")
+        files.write(folder / "timestamp.txt", "2027-02-02 14:58:23.9 America/Los_Angeles")
+    local = {"host": "127.0.0.1", "dashboard_address": None, "processes": False, "protocol": "tcp"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **local) as cluster:
+        in_process("grade", "ps1", "--scheduler", cluster.scheduler_address, cwd=tmp_path)
+    marks = {row[0]: row[2] for row in query(tmp_path, MARKS) if row[1] == "test_double"}
+    assert marks == {"ann": 2, "bob": 2, "cy": 0}
+    times = query(tmp_path, "select distinct timestamp from submitted_assignment")
+    assert times == [("2027-02-02 22:58:23.900000",)]
+
+
 def test_every_score_equals_stock_nbgraders_or_differs_on_purpose(tmp_path):
     on_purpose = [asserts("warns", "import warnings\nwarnings.warn('old')")]
     on_purpose += [asserts("numpy_mark", "np.float64(callable(total) and total([2]) == 2)")]

@@ -7,11 +7,15 @@ from datetime import datetime, tzinfo
 from dateutil import parser, tz
 
 _LANGUAGES = "ca cs da de el es et eu fi fr gl hr hu id it lt lv nb nl pl pt ro ru sk sl sv tr uk"
+_ZONE_BY_PLACE = re.compile(r"(.+) ([A-Za-z]+(?:/[\w+-]+)+)")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]\W*\w*\W*?(\d\d:\d\d)")
 
 
 def parse_time(text: str, zone: tzinfo) -> datetime | None:
     """The one moment that `text` can mean, in `zone` unless it names its own."""
+    if named := _ZONE_BY_PLACE.fullmatch(text.strip()):  # as early versions of nbgrader wrote it
+        own = tz.gettz(named[2])
+        return _parsed(named[1], own) if own else None
     return _parsed(text, zone) or _parsed(_in_figures(text), zone)
 
 
