@@ -26,7 +26,7 @@ def installed(folder: Path) -> Path | None:
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
     (packages,) = folder.glob("lib/*/site-packages")
     (packages / "kit.pth").write_text(sysconfig.get_path("purelib"))
-    pip = [folder / "bin" / "pip", "install", "--quiet", "otter-grader"]
+    pip = [str(folder / "bin" / "pip"), "install", "--quiet", "otter-grader"]
     return None if subprocess.run(pip, capture_output=True).returncode else folder / "bin" / "otter"
 
 

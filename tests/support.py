@@ -157,6 +157,10 @@ def graded(course, notebook, lesson=None):
     return grade_uploads(course, [[Upload("work.ipynb", bytes(notebook))]], lesson)
 
 
+def template_of(course, lesson):
+    return course.outline(lesson).templates[lesson]
+
+
 def keys(course, lesson):
     asked = course.papers(lesson)[lesson].asked
     return {name: each.key for name, each in asked.items() if each.key.cases}

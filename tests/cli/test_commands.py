@@ -8,7 +8,7 @@ import zipfile
 from xml.etree import ElementTree
 
 import pytest
-from support import BIN, LESSON, LESSONS, RIDGE, ROOT, Notebook, run, stored_marks
+from support import ALL_LESSONS, BIN, LESSON, RIDGE, ROOT, Notebook, run, stored_marks
 
 MISTAKEN = "return np.linalg.solve(X.T @ X + lam * np.eye(X.shape[1]), X.T @ y)"
 
@@ -18,11 +18,11 @@ MISTAKEN = "return np.linalg.solve(X.T @ X + lam * np.eye(X.shape[1]), X.T @ y)"
 )
 def test_solutions_pass_and_stubs_fail_everywhere(new_course, folder, status):
     root, exit_code = new_course.root, int(status != "passed")
-    paths = [ROOT / folder / lesson / f"{lesson}.ipynb" for lesson in LESSONS]
+    paths = [ROOT / folder / lesson / f"{lesson}.ipynb" for lesson in ALL_LESSONS]
     lines = run("autograder", "check", "--json", *paths, expect=exit_code).stdout.splitlines()
     results = [each for line in lines for each in json.loads(line)["exercises"]]
     scores = {each["name"]: each["max_score"] * (1 - exit_code) for each in results}
-    assert len(scores) == 32
+    assert len(scores) == 40
     assert {each["status"] for each in results} == {status}
     assert {each["name"]: each["score"] for each in results} == scores
 
@@ -36,7 +36,7 @@ def test_solutions_pass_and_stubs_fail_everywhere(new_course, folder, status):
     assert {name: float(values[1]) for name, values in properties.items()} == scores
     assert {values[0] for values in properties.values()} == {status}
 
-    for lesson in LESSONS:
+    for lesson in ALL_LESSONS:
         Notebook(lesson, folder).write(root / "submitted" / "ann" / lesson / f"{lesson}.ipynb")
     run("nbgrader", "autograde", "0*", cwd=root, env={"HOME": str(root)})
     stored = {cell: score for _, cell, score, *_ in stored_marks(root)[0]}

@@ -22,6 +22,7 @@ from support import (
     run,
     run_in_kernel,
     stored_marks,
+    template_of,
     text,
     ticks,
 )
@@ -135,7 +136,7 @@ def scramble(notebook, chance):
 
 @pytest.mark.parametrize("lesson", LESSONS)
 def test_structural_edits_never_change_a_score(course, lesson):
-    last = list(course.templates[lesson].exercises)[-1]
+    last = list(template_of(course, lesson).exercises)[-1]
 
     def scores(notebook):
         return [each.score for each in graded(course, notebook).report.exercises]
@@ -255,7 +256,7 @@ def test_unchanged_supplied_cells_are_not_run(course):
     from autograder.notebooks.planning import plan
     from autograder.notebooks.reading import read_cells
 
-    template = course.templates[LESSON]
+    template = template_of(course, LESSON)
     work = find_work(read_cells(bytes(Notebook())), template)
     assert {each.cell for each in plan(work, template).statements if each.supplied} == {0}
 

@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from support import LESSONS, ROOT, Notebook, code, run_in_kernel
+from support import ALL_LESSONS, ROOT, Notebook, code, run_in_kernel, template_of
 
 PYTHON = ROOT / ".venv-colab" / "bin" / "python"
 
@@ -42,7 +42,7 @@ def outputs_by_notebook(course, scratch):
     notebook = Notebook().with_metadata(kernelspec={"name": "colab", "display_name": "Colab"})
     notebook.cells[:], owners = [code(VERSIONS)], [None]
     for folder, saving in (("solutions", ""), ("release", UNRENDERED)):
-        for lesson in LESSONS:
+        for lesson in ALL_LESSONS:
             cells = [code(AFRESH.format(course.root / "release" / lesson) + saving)]
             cells += Notebook(lesson, folder).cells
             cells += twin_cells(course, lesson) if folder == "solutions" else []
@@ -65,9 +65,9 @@ def test_every_solution_and_every_untouched_handout_runs(course, tmp_path, monke
     outputs = outputs_by_notebook(course, tmp_path)
 
     assert outputs[None] == []
-    for lesson in LESSONS:
+    for lesson in ALL_LESSONS:
         solved, blank = outputs[lesson, "solutions"], outputs[lesson, "release"]
-        exercises = course.templates[lesson].exercises
+        exercises = template_of(course, lesson).exercises
         assert not [o for o in solved + blank if o.get("name") == "stderr"]
         assert not [o for o in solved if o.output_type == "error"]
         assert sum(o.get("text", "").startswith("✓") for o in solved) >= len(exercises)

@@ -2,7 +2,7 @@ import doctest
 import shutil
 
 import pytest
-from support import LESSONS, Notebook, run_in_kernel
+from support import LESSONS, Notebook, run_in_kernel, template_of
 
 WHERE_FROM = "import autograder, os\nassert autograder.__file__.startswith(os.getcwd())"
 
@@ -18,7 +18,7 @@ def test_a_finished_handout_runs_cleanly_on_its_own_package(course, lesson, hand
     outputs = [output for cell in cells for output in cell.get("outputs", [])]
     assert not [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"]
     passes = [o for o in outputs if o.get("text", "").startswith("✓")]
-    assert len(passes) == len(course.templates[lesson].exercises)
+    assert len(passes) == len(template_of(course, lesson).exercises)
     (progress,) = (cell for cell in cells if cell.id == "progress")
     assert f"{len(passes)} of {len(passes)} done" in "".join(o.text for o in progress.outputs)
     sliders = [o.data for o in outputs if any("widget" in kind for kind in o.get("data", {}))]
@@ -32,13 +32,13 @@ def test_a_blank_handout_says_in_a_line_what_to_finish(course, lesson, handout):
         assert errors or not cell.id.startswith("check_")
         for error in errors:
             (line,) = "\n".join(error.traceback).splitlines()
-            assert any(name in line for name in course.templates[lesson].exercises), cell.id
+            assert any(name in line for name in template_of(course, lesson).exercises), cell.id
 
 
 @pytest.mark.parametrize("lesson", LESSONS)
 def test_each_docstring_has_a_true_example(course, run_lesson, lesson):
     names = run_lesson(lesson).names
-    for name in course.templates[lesson].exercises:
+    for name in template_of(course, lesson).exercises:
         example = doctest.DocTestParser().get_doctest(names[name].__doc__, dict(names), name, "", 0)
         failed, tried = doctest.DocTestRunner().run(example)
         assert tried and not failed, name
@@ -54,7 +54,7 @@ def test_figures_sliders_and_questions(course, run_lesson):
     schemes = [
         run.text[question]
         for lesson, run in zip(LESSONS, runs)
-        for question in course.templates[lesson].questions
+        for question in template_of(course, lesson).questions
     ]
     assert len(schemes) >= 15
     assert all("BEGIN MARK SCHEME" in text for text in schemes)

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.text import Text
-from support import LESSONS
+from support import LESSONS, template_of
 
 LESSONS = LESSONS[:6]
 SETUP = {"np", "check", "hint", "summary", "plots", "__builtins__"}
@@ -52,7 +52,7 @@ def test_supplied_cells_print_and_draw_the_same_after_scratch_work(run_lesson, l
 
 @pytest.mark.parametrize("lesson", LESSONS)
 def test_no_supplied_cell_takes_a_name_that_an_answer_may_use(course, run_lesson, lesson):
-    exercises, after = course.templates[lesson].exercises, run_lesson(lesson).after
+    exercises, after = template_of(course, lesson).exercises, run_lesson(lesson).after
     cells = list(after)
     first = min(map(cells.index, exercises))
     for before, cell in zip(cells[first:], cells[first + 1 :]):

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import LESSONS, QUICK, Notebook, graded, make_course
+from support import LESSONS, QUICK, Notebook, graded, make_course, template_of
 from twins import options_of
 
 from autograder.course.catalogue import Course
@@ -35,8 +35,8 @@ def built(course, folder, lesson):
 def test_with_no_marker_a_solution_gets_the_whole_total_and_a_handout_nothing(
     course, unmarked, lesson
 ):
-    total = sum(part.points for part in course.templates[lesson].parts.values())
-    assert not unmarked.templates[lesson].questions
+    total = sum(part.points for part in template_of(course, lesson).parts.values())
+    assert not template_of(unmarked, lesson).questions
     for folder, expected in (("solutions", total), ("release", 0)):
         report = graded(unmarked, built(unmarked, folder, lesson), lesson).report
         assert sum(result.score for result in report.exercises) == expected

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from corpus import declared_marks
-from support import LESSON, LESSONS, RIDGE, ROOT, Notebook, in_process, run
+from support import ALL_LESSONS, LESSON, RIDGE, ROOT, Notebook, in_process, run, template_of
 
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
@@ -27,7 +27,7 @@ def edit(path, old, new):
 def test_the_course_verifies():
     tally = run("autograder", "verify").stdout.splitlines()[-1]
     counts = {what: int(count) for count, what in re.findall(r"(\d+) ([a-z ]+)", tally)}
-    assert counts["exercises"] == 32
+    assert counts["exercises"] == 32 + 24 + 8  # with the twins and the capstone
     assert counts["mistakes"] >= 110
     assert counts["other right answers"] >= 70
 
@@ -181,8 +181,8 @@ def test_a_bad_setting_is_named(tmp_path, line, says):
 
 def test_the_syllabus_has_the_lessons_points(course):
     syllabus = (ROOT / "docs" / "syllabus.md").read_text("utf-8")
-    for lesson in LESSONS:
-        template = course.templates[lesson]
+    for lesson in ALL_LESSONS:
+        template = template_of(course, lesson)
         code, written = sum(template.exercises.values()), sum(template.questions.values())
         assert re.search(rf"`{lesson}`.*\| {code} \| {written} \|", syllabus)
         assert all(f"`{name}` {points}" in syllabus for name, points in template.exercises.items())
