@@ -138,7 +138,7 @@ CASES = {
     ),
     "earlier mistake, called row by row": Case(
         N()
-        .body("predict", "return X @ w + 1")
+        .body("predict", "return np.sin(np.tanh(X @ w))")
         .body("squared_error", "return sum((b - predict(a, w)) ** 2 for a, b in zip(X, y))"),
         {"predict": "wrong"},
     ),

@@ -5,18 +5,25 @@ again wherever it may since have been mended. Only public cases are ever quoted,
 before the first hidden one, so no message can carry a hidden case out.
 """
 
+import json
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from autograder.course.papers import Asked, Paper
+from autograder.grading.conventions import charged_once
 from autograder.grading.oracle import Oracle
 from autograder.notebooks.planning import Moment, Plan
 from autograder.sandbox.link import Stopped
 from autograder.sandbox.replies import Observed
 from autograder.sandbox.session import Session
+from autograder.student.judging.calls import needs_proof
+from autograder.student.judging.repairs import LAYOUTS
 from autograder.student.judging.verdict import NOT_ATTEMPTED, Verdict
 from autograder.student.key import Key
+from autograder.student.probing.clues import Clues
+from autograder.student.values.codec import encode
 
 # The check allows its cases one step. The grader may be slower, and its hidden cases are larger.
 PUBLIC_STEPS = 2
@@ -32,6 +39,7 @@ class _Attempt:
     public: Observed | Stopped | None
     oracle: Oracle  # stands in for earlier exercises
     as_written: bool  # earlier results are not turned into arrays
+    clues: Clues = field(default_factory=Clues)
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -68,12 +76,14 @@ class Sitting:
         self._session.reach(self._session.end)
         best = {name: self._best(name) for name in self._asked}
         failing = {name for name, (verdict, _) in best.items() if verdict.status != "passed"}
-        return {
+        verdicts = {
             name: _with_help_noted(
                 verdict, [each for each in attempt.oracle.asked if each in failing]
             )
             for name, (verdict, attempt) in best.items()
         }
+        parts = self._paper.template.parts
+        return charged_once(verdicts, {n: parts[n].points for n in verdicts if n in parts})
 
     def _has_tick(self, name: str) -> bool:
         unaided = (each for each in self._attempts[name] if not each.oracle.asked)
@@ -94,12 +104,38 @@ class Sitting:
             is_several = isinstance(plain.asked.key.cases[0].expected, tuple)
             self._session.return_arrays(name, moment.position, is_several)
             self._returns_arrays = True
+        is_last = moment.position == max(each.position for each in self._moments[name])
+        if is_last and not any(each.passes for each in made):
+            made[:2] = self._looked_into(*made[:2])
         # What failed in just the same way before need not be tried on the hidden cases again.
         repeated = [each.verdict for each in made if not each.passes]
         self._attempts[name] = [
             each for each in self._attempts[name] if each.verdict not in repeated
         ]
         self._attempts[name] += made
+
+    def _looked_into(self, first: _Attempt, *others: _Attempt) -> list[_Attempt]:
+        """With clues to the cause. They quote the code, so they come before any hidden case."""
+        first = replace(first, clues=self._clues(first))
+        if first.oracle.asked and needs_proof(first.verdict) and not first.clues.repair:
+            # It may share a layout with the earlier functions, and be right only with those.
+            clues = self._clues(others[0])
+            if clues.repair and clues.repair.kind in LAYOUTS:
+                return [first, replace(others[0], clues=clues)]
+        return [first, *others]
+
+    def _clues(self, attempt: _Attempt) -> Clues:
+        if not attempt.verdict.budget:
+            return Clues()
+        key = attempt.asked.public_key
+        expected = tuple((case.expected, case.tolerance) for case in key.cases)
+        inquiry = {
+            "expected": json.dumps(encode(expected, trusted=True)),
+            "parameters": list(key.parameters),
+            "budget": attempt.verdict.budget,
+        }
+        seen = self._run(attempt, attempt.moment.position, public=True, inquiry=inquiry)
+        return (isinstance(seen, Observed) and seen.traits.clues) or Clues()
 
     def _oracle_for(self, name: str) -> Oracle:
         earlier = dict(self._paper.dropped)
@@ -118,15 +154,18 @@ class Sitting:
         attempt = _Attempt(asked, moment, None, oracle, as_written)
         return replace(attempt, public=self._run(attempt, moment.position, public=True))
 
-    def _run(self, attempt: _Attempt, position: int, *, public: bool) -> Observed | Stopped | None:
+    def _run(
+        self, attempt: _Attempt, position: int, *, public: bool | None, **more: Any
+    ) -> Observed | Stopped | None:
+        """Put the public cases to the answer, or the hidden ones, or with None, all of them."""
         key, taken = attempt.asked.key, getattr(attempt.public, "seconds", 0)
         options = {
             "stand_ins": list(attempt.oracle.exercises),
             "as_written": attempt.as_written,
             "forbidden": list(key.forbidden),
-            "traits": public,
-        }
-        probes = [case.probe for case in key.cases if case.public == public]
+            "traits": bool(public),
+        } | more
+        probes = [case.probe for case in key.cases if public in (case.public, None)]
         seconds = PUBLIC_STEPS * self._step + round(HIDDEN_PER_PUBLIC * taken)
         return self._session.probe(key.name, probes, position, seconds, options, attempt.oracle)
 
@@ -145,16 +184,32 @@ class Sitting:
     def _finished(self, attempt: _Attempt) -> Verdict:
         """The verdict on all the cases. Going back takes a new child, so the end is tried first."""
         key, public, moment = attempt.asked.key, attempt.public, attempt.moment
-        if not isinstance(public, Observed) or public.traits.is_stub or key.cases[-1].public:
+        if not isinstance(public, Observed) or public.traits.is_stub:
             return _judged(key, public)
+        public = replace(public, traits=replace(public.traits, clues=attempt.clues))
+        if key.cases[-1].public:
+            return self._with_repair(attempt, public, moment.position)
         may_hold = moment.lasts or (attempt.passes and attempt.asked.question.earns_a_tick)
         for position in dict.fromkeys([self._session.end] * may_hold + [moment.position]):
             hidden = self._run(attempt, position, public=False)
             if isinstance(hidden, Observed):
                 hidden = replace(public, outcomes=public.outcomes + hidden.outcomes)
-            if (verdict := _judged(key, hidden)).status == "passed" or moment.lasts:
+            verdict = self._with_repair(attempt, hidden, position)
+            if verdict.status == "passed" or moment.lasts:
                 break
         return verdict
+
+    def _with_repair(
+        self, attempt: _Attempt, seen: Observed | Stopped | None, position: int
+    ) -> Verdict:
+        """The child only claims a repair. It earns marks by its results, hidden ones included."""
+        key, repair = attempt.asked.key, attempt.clues.repair
+        if repair and isinstance(seen, Observed) and needs_proof(attempt.verdict):
+            how = {"parameters": list(key.parameters), "number": repair.number}
+            mended = self._run(attempt, position, public=None, repair=how)
+            clues = replace(attempt.clues, repaired=getattr(mended, "outcomes", ()))
+            seen = replace(seen, traits=replace(seen.traits, clues=clues))
+        return _judged(key, seen)
 
 
 def _last_word(attempts: list[_Attempt]) -> list[_Attempt]:

@@ -188,6 +188,13 @@ def descend(w: Array, steps: int, step: Any, stop: float = 0) -> Array:
     return w
 
 
+def one_at_a_time(X: Array, y: Array, lam: float, rate: float, steps: int) -> Array:
+    w = np.zeros(X.shape[1])
+    for j in list(range(len(w))) * steps:
+        w[j] -= rate * ridge_gradient(X, y, w, lam)[j]
+    return w
+
+
 def in_closed_form(X: Array, y: Array, lam: float, rate: float, steps: int) -> Any:
     best = np.linalg.solve(curvature(X, lam), X.T @ y)
     shrink = np.eye(len(best)) - 2 * rate * curvature(X, lam)
@@ -312,6 +319,13 @@ ex.mistake(
     IN_PLACE,
     lambda X, y, lam, rate, steps: add_in_place(0 * X[0], gradient_descent(X, y, lam, rate, steps)),
 )
+ex.mistake(
+    "weights-updated-in-turn",
+    0.5,
+    "The weights move one at a time, so later ones see a gradient that has already changed. One "
+    "step moves them all at once.",
+    one_at_a_time,
+)
 ex.also_right(
     loop=lambda X, y, lam, eta, n: descend(
         np.zeros(X.shape[1]), n, lambda w: eta * gradient(X, y, w, 2, 2 * lam * slopes(w))
@@ -379,6 +393,20 @@ ex.mistake(
     0,
     "This uses the largest entry of the matrix, which is not its largest eigenvalue.",
     lambda X, lam: 1 / curvature(X, lam).max(),
+)
+ex.mistake(
+    "frobenius-norm",
+    0.25,
+    "This uses the root of the sum of the matrix's squared entries, which `norm` gives by "
+    "default. That is not its largest eigenvalue.",
+    lambda X, lam: 1 / np.linalg.norm(curvature(X, lam)),
+)
+ex.mistake(
+    "trace",
+    0.25,
+    "This uses the trace, which is the sum of all the eigenvalues. Only the largest sets the "
+    "limit.",
+    lambda X, lam: 1 / np.trace(curvature(X, lam)),
 )
 ex.also_right(
     eigvalsh=lambda X, lam: 1 / eigvalsh(curvature(X, lam))[-1],

@@ -218,6 +218,12 @@ ex.mistake(
     "The error term is the length of the residuals. It should be the square of that length.",
     lambda X, y, w, a, b: elastic_net_loss(X, X @ w, w, a, b) + np.sqrt(error(X, y, w)),
 )
+ex.mistake(
+    "intercept-left-out",
+    0.25,
+    "The intercept is left out of the predictions too. It is exempt only from the penalties.",
+    lambda X, y, w, a, b: elastic_net_loss(X, y, np.r_[0, w[1:]], a, b),
+)
 ex.also_right(
     sums=lambda X, y, w, a, b: error(X, y, w) + a * np.abs(w[1:]).sum() + b * w[1:] @ w[1:],
     loop=lambda X, y, w, a, b: float(error(X, y, w) + sum(a * abs(v) + b * v * v for v in w[1:])),
@@ -232,7 +238,8 @@ def textbook(X: Array, y: Array, lam1: float, lam2: float, sweeps: int, slip: st
         for j in [*range(1, len(w)), 0] if slip == "intercept last" else range(len(w)):
             own = 0 if slip == "full residual" else X[:, j] * seen[j]
             match = X[:, j] @ (y - X @ seen + (-own if slip == "own sign" else own))
-            size = len(y) if slip == "assumes scaled" else X[:, j] @ X[:, j]
+            sizes = {"assumes scaled": len(y), "unit": 1, "unit features": 1 if j else len(y)}
+            size = sizes.get(slip) or X[:, j] @ X[:, j]
             if j == 0 and slip != "intercept":
                 slips = {"no intercept": 0, "mean": y.mean(), "l2 intercept": match / (size + lam2)}
                 w[j] = slips.get(slip, match / size)
@@ -278,6 +285,18 @@ SLIPS = {
         "intercept-penalised",
         0.5,
         "The intercept is shrunk like the other weights. Its update should have no penalty.",
+    ),
+    "unit": (
+        "assumes-unit-columns",
+        0.25,
+        "No update is divided by its column's squared length, as in courses that first scale "
+        "every column to length 1. These columns are not scaled.",
+    ),
+    "unit features": (
+        "assumes-unit-features",
+        0.25,
+        "The slopes' updates take each column's squared length to be 1. These columns are not "
+        "scaled.",
     ),
     "stale": (
         "simultaneous-updates",

@@ -344,9 +344,9 @@ def normal_equation(X: Array, y: Array) -> Any:
     return solve(R, Q.T @ y)
 
 
-def unequal_scales(d: Draw) -> tuple[Array, Array]:
+def unequal_scales(d: Draw, scales: Any = (1, 3, 0.03)) -> tuple[Array, Array]:
     X, y = d.data(d.size(9), 3)
-    return X * [1, 3, 0.03], y
+    return X * scales, y
 
 
 ex = lesson.exercise(
@@ -368,6 +368,7 @@ ex = lesson.exercise(
         "many rows": lambda d: d.data(d.size(107), 3),
         "integers": lambda d: (d.data(d.size(6), 3, integers=True)[0], d.integers(d.size(6))),
         "features of unequal scale": unequal_scales,
+        "a feature on a small scale": lambda d: unequal_scales(d, (1, 1, 1e-4)),
     },
 )
 ex.mistake(
@@ -427,6 +428,13 @@ ex.mistake(
     0.5,
     "`lstsq` returns four things, and the weights are only the first of them.",
     lambda X, y: np.linalg.lstsq(X, y),
+)
+ex.mistake(
+    "one-feature-formula",
+    0.25,
+    "These are the intercept and slope for the first feature alone. X may have any number of "
+    "columns.",
+    lambda X, y: normal_equation(X[:, [0, 1]], y),
 )
 ex.also_right(
     inv=lambda X, y: inv(X.T @ X) @ X.T @ y,

@@ -207,7 +207,8 @@ ex = lesson.exercise(
         "Work out the squared error of each. Their ratio is the fraction that remains.",
     ],
     example=SMALL,
-    cases=PREDICTIONS,
+    cases=PREDICTIONS
+    | {"a tiny variance": lambda d: tuple(v / 1e8 for v in predictions(d, d.size(6), 2))},
 )
 ex.mistake(
     "squared-correlation",
@@ -289,6 +290,18 @@ ex.mistake(
     "When y holds integers, the fraction of its mean is cut off. An array made like y can store "
     "only integers.",
     lambda y, p: 1 - mse(y, p) / mse(y, np.full_like(y, y.mean())),
+)
+ex.mistake(
+    "adjusted",
+    0.5,
+    "That is the adjusted R² of a model with one feature. The plain one does not depend on N.",
+    lambda y, p: 1 - (1 - r2(y, p)) * (len(y) - 1) / (len(y) - 2),
+)
+ex.mistake(
+    "correlation",
+    0.25,
+    "That is the correlation of y with the predictions. R² compares two squared errors.",
+    lambda y, p: np.corrcoef(y, p)[0, 1],
 )
 ex.also_right(
     sums=lambda y, p: 1 - np.sum((y - p) ** 2) / np.sum((y - y.mean()) ** 2),
@@ -629,6 +642,34 @@ ex.mistake(
     0.5,
     "Each column has its own mean, but one deviation is taken over the whole array.",
     lambda a, b: scaled((a, b), a.mean(0), a.std()),
+)
+ex.mistake(
+    "divided-by-range",
+    0.5,
+    "Each column is divided by its range, as some courses scale. This one divides by the standard "
+    "deviation.",
+    lambda a, b: scaled((a, b), a.mean(axis=0), np.ptp(a, axis=0)),
+)
+ex.mistake(
+    "min-max-scaled",
+    0.25,
+    "That is min-max scaling, to between 0 and 1. Standardising uses the mean and the standard "
+    "deviation.",
+    lambda a, b: scaled((a, b), a.min(axis=0), np.ptp(a, axis=0)),
+)
+ex.mistake(
+    "divided-by-length",
+    0.5,
+    "Each centred column is scaled to length 1, which leaves it √N times too small. Its standard "
+    "deviation should be 1.",
+    lambda a, b: scaled((a, b), a.mean(axis=0), a.std(axis=0) * len(a) ** 0.5),
+)
+ex.mistake(
+    "unit-columns",
+    0.25,
+    "Each column is divided by its length, and not centred. Standardising uses the mean and the "
+    "standard deviation.",
+    lambda a, b: scaled((a, b), 0, np.linalg.norm(a, axis=0)),
 )
 ex.also_right(
     broadcasting=lambda a, b: scaled((a, b), a.mean(axis=0), a.std(axis=0)),

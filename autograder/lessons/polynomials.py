@@ -115,6 +115,12 @@ ex.also_right(
 )
 
 
+def vast_parabola(d: Draw) -> tuple[Any, Array, int]:
+    """The squares wrap round to 0. In floats the weights are all but 0, whatever the solver."""
+    x = integer_curve(d, d.size(6))[0]
+    return x * 2**32, d.number(0.2, 0.9) * x**2, 2
+
+
 def fit_polynomial(x: Array, y: Array, degree: int) -> Any:
     return polynomial.polyfit(x, y, degree)
 
@@ -136,6 +142,8 @@ ex = lesson.exercise(
         "a line through two points": lambda d: (*curve(d, 2), 1),
         "repeated x": lambda d: (np.tile(curve(d, 3)[0], d.size(2)), d.signed(3 * d.size(2)), 2),
         "integers": lambda d: (*integer_curve(d, d.size(6)), 2),
+        "x on a small scale": lambda d: (curve(d, d.size(6))[0] / 1e4, d.signed(d.size(6)), 1),
+        "large integers": vast_parabola,
     },
 )
 ex.mistake("highest-power-first", 0.5, HIGHEST_FIRST, np.polyfit)
@@ -328,6 +336,13 @@ ex.mistake(
     0.5,
     "The errors are cut down to whole numbers. An array made to be like `degrees` holds integers.",
     lambda *given: np.trunc(error_by_degree(*given)),
+)
+ex.mistake(
+    "root-of-twice-mse",
+    0.5,
+    "These are the roots of twice the MSE, as in courses whose MSE is halved. The exercise asks "
+    "for the plain MSE.",
+    lambda *given: np.sqrt(2 * np.array(error_by_degree(*given))),
 )
 ex.also_right(
     stacked=lambda *given: errors(*given, score=lambda r: np.mean(r**2)),

@@ -186,6 +186,18 @@ ex.mistake(
     "The weights are added up and then squared, so opposite signs cancel. Square each one first.",
     lambda X, y, w, lam: ridge_loss(X, y, w, 0) + lam * w[1:].sum() ** 2,
 )
+ex.mistake(
+    "intercept-left-out",
+    0.25,
+    "The intercept is left out of the predictions too. It is exempt only from the penalty.",
+    lambda X, y, w, lam: ridge_loss(X, y, np.r_[0, w[1:]], lam),
+)
+ex.mistake(
+    "l1-penalty",
+    0.25,
+    "The penalty adds up the sizes of the weights, as the lasso does. Ridge adds up their squares.",
+    lambda X, y, w, lam: ridge_loss(X, y, w, 0) + lam * np.abs(w[1:]).sum(),
+)
 ex.also_right(
     quadratic_form=lambda X, y, w, lam: (
         sum((y - X @ w) ** 2) + lam * w @ penalty_matrix(len(w)) @ w
@@ -212,6 +224,11 @@ def repeated_column(d: Draw) -> tuple[Array, Array]:
     return X[:, [0, 1, 2, 1]], y
 
 
+def small_feature(d: Draw) -> tuple[Array, Array]:
+    X, y = d.data(d.size(7), 2)
+    return X * [1, 1e-4], y
+
+
 def system(X: Array, lam: float) -> Any:
     return X.T @ X + lam * penalty_matrix(X.shape[1])
 
@@ -235,6 +252,7 @@ ex = lesson.exercise(
         "a repeated column": lambda d: (*repeated_column(d), d.number(2, 5)),
         "only an intercept": lambda d: (*d.data(d.size(8), 1), 3.0),
         "integers": lambda d: (*d.data(d.size(4), 3, integers=True), d.size(2) + 0.75),
+        "a small feature, and no penalty": lambda d: (*small_feature(d), 0),
     },
 )
 ex.mistake("intercept-penalised", 0.5, PENALISED, lambda X, y, lam: fit(X, y, lam, 1))
@@ -314,6 +332,13 @@ ex.mistake(
     0.25,
     "This works only when X is square. Does A have a row for each point, or for each weight?",
     lambda X, y, lam: solve(X.T @ X + lam * penalty_matrix(len(X)), X.T @ y),
+)
+ex.mistake(
+    "intercept-is-mean",
+    0.5,
+    "The slopes are right, but the intercept is the mean of y. That holds only for centred "
+    "features.",
+    lambda X, y, lam: np.r_[y.mean(), ridge_closed_form(X, y, lam)[1:]],
 )
 ex.also_right(
     solve=fit,
@@ -630,6 +655,21 @@ ex.mistake(
     lambda X, y, lam, k: fold_errors(
         X, y, lam, folds(len(y), k), score=lambda U, v, w: ridge_loss(U, v, w, 0)
     ).mean(),
+)
+ex.mistake(
+    "folds-cut-evenly",
+    0.75,
+    "The folds are cut at multiples of N/k, which spreads the spare rows about. np.array_split "
+    "gives one each to the first folds.",
+    lambda X, y, lam, k: fold_errors(
+        X, y, lam, np.split(np.arange(len(y)), len(y) * np.arange(1, k) // k)
+    ).mean(),
+)
+ex.mistake(
+    "rmse-not-mse",
+    0.5,
+    "Each fold is scored by its root mean squared error. The exercise asks for the MSE.",
+    lambda X, y, lam, k: np.sqrt(fold_errors(X, y, lam, folds(len(y), k))).mean(),
 )
 ex.also_right(
     concatenating=lambda X, y, lam, k: fold_errors(X, y, lam, folds(len(y), k)).mean(),

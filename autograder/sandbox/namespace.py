@@ -15,6 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from autograder.student.inquiry.search import inquire, repaired
+from autograder.student.key import Case
 from autograder.student.probing.arrays import AS_WRITTEN, returning_arrays
 from autograder.student.probing.observing import Sink, describe_error, observe
 from autograder.student.probing.probe import Probe
@@ -104,7 +106,12 @@ class Namespace:
         before = {n: self._names.pop(n) for n in {*self._callables, *answers} if n in self._names}
         self._names.update(answers)
         try:
-            return self._observed(answer, json.loads(probes), options)
+            asked = [Probe.from_data(data) for data in json.loads(probes)]
+            if "inquiry" in options:
+                return _inquired(answer, asked, **options["inquiry"])
+            if "repair" in options:
+                answer = repaired(answer, **options["repair"])
+            return self._observed(answer, asked, options)
         finally:
             for each in answers:
                 self._names.pop(each, None)
@@ -117,16 +124,15 @@ class Namespace:
             self._names[name] = self._answers[name] = wrapped
         return {}
 
-    def _observed(self, answer: Any, probes: list[Any], options: dict[str, Any]) -> Reply:
+    def _observed(self, answer: Any, probes: list[Probe], options: dict[str, Any]) -> Reply:
         self._output.count, outcomes = 0, []
-        for data in probes:
-            outcome = observe(answer, Probe.from_data(data), self._output, options["forbidden"])
+        for probe in probes:
+            outcome = observe(answer, probe, self._output, options["forbidden"])
             if outcome.error == "MemoryError":
                 return {"memory": True}
             outcomes.append(vars(outcome) | {"value": encode(outcome.value)})
-        return {"outcomes": outcomes} | (
-            {"traits": vars(traits_of(answer))} if options["traits"] else {}
-        )
+        traits = {"traits": vars(traits_of(answer))} if options["traits"] else {}
+        return {"outcomes": outcomes} | traits
 
     def _note_answers(self) -> None:
         for name in self._callables:
@@ -165,6 +171,16 @@ class Namespace:
             return np.float64(result) if type(result) is float else result  # as NumPy would give
 
         return ask
+
+
+def _inquired(
+    answer: Any, probes: list[Probe], expected: str, parameters: list[str], budget: int
+) -> Reply:
+    """Clues from the public cases, whose expected values and tolerances are in the handout too."""
+    pairs = zip(probes, decode(json.loads(expected), trusted=True))
+    cases = [Case("", probe, *wanted) for probe, wanted in pairs]
+    clues = inquire(answer, cases, parameters, budget)
+    return {"lines": clues.lines, "repair": clues.repair and vars(clues.repair)}
 
 
 def _as_mark(value: Any) -> Reply:

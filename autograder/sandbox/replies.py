@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from autograder.student.probing.clues import Clues, Repair
 from autograder.student.probing.probe import Outcome, Probe
 from autograder.student.probing.traits import Traits
 from autograder.student.values.codec import decode
@@ -14,6 +15,7 @@ from .link import Stopped
 from .statements import Statement
 
 _MOST_NAMES = 30
+_LISTS = ("unused", "outer_arrays", "outer_numbers", "modules", "numbers")  # among the traits
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,14 @@ class Observed:
 def observed(reply: dict[str, Any], probes: Sequence[Probe], seconds: float) -> Observed:
     """Raises Stopped unless the reply has the form that our own code gives it."""
     try:
+        if "lines" in reply:
+            return Observed([Outcome()] * len(probes), Traits(clues=_clues(reply)), seconds)
         outcomes = [_outcome(*pair) for pair in zip(reply["outcomes"], probes, strict=True)]
-        is_stub, *lists = reply.get("traits", {"is_stub": False}).values()
-        names = ([printable(name) for name in each[:_MOST_NAMES]] for each in lists)
-        return Observed(outcomes, Traits(bool(is_stub), *names), seconds)
+        told = reply.get("traits", {})
+        lists: dict[str, Any] = {
+            name: [printable(each) for each in told.get(name, [])[:_MOST_NAMES]] for name in _LISTS
+        }
+        return Observed(outcomes, Traits(bool(told.get("is_stub")), **lists), seconds)
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
         raise Stopped("crashed", "interfered with the reporting of its results") from None
 
@@ -49,6 +55,19 @@ def cell_outcome(
     if statement:
         value |= {"statement": statement.text, "is_hidden": statement.is_hidden}
     return Outcome(value, printable(reply.get("error", ""), 60), printable(reply.get("detail", "")))
+
+
+def _clues(reply: dict[str, Any]) -> Clues:
+    lines = {name: _one_line(text) for name, text in list(reply["lines"].items())[:_MOST_NAMES]}
+    if not (found := reply["repair"]):
+        return Clues(lines)
+    kind, subject, line = (_one_line(found[name]) for name in ("kind", "subject", "line"))
+    number = min(abs(int(found["number"])), 10**4)
+    return Clues(lines, Repair(number, kind, subject, line, bool(found["is_repeated"])))
+
+
+def _one_line(text: object) -> str:
+    return printable(text, 160).replace("\n", " ")
 
 
 def _outcome(data: dict[str, Any], probe: Probe) -> Outcome:

@@ -2,11 +2,15 @@
 
 import contextlib
 import time
+from dataclasses import replace
 from typing import Any
 
+from .inquiry.search import inquire, repaired
+from .judging.calls import needs_proof
 from .judging.verdict import Verdict
 from .key import Key
 from .portability import OutOfTime, barred_actions, time_limit
+from .probing.clues import Clues
 from .probing.observing import observe
 from .probing.probe import Outcome
 from .probing.traits import traits_of
@@ -23,8 +27,23 @@ def tried(answer: Any, key: Key) -> tuple[Verdict, list[Outcome]]:
             "would stop it. Does every loop end? If so, make it do less."
         )
         return Verdict("timed_out", remarks=(slow,)), []
-    verdict = key.verdict(outcomes, traits_of(answer))
-    return (not_portable(barred[0]) if barred else verdict), outcomes
+    if barred:
+        return not_portable(barred[0]), outcomes
+    traits = traits_of(answer)
+    verdict = key.verdict(outcomes, traits)
+    if verdict.budget:
+        with contextlib.suppress(OutOfTime), time_limit(key.seconds):
+            clues = _clues(answer, key, verdict)
+            verdict = key.verdict(outcomes, replace(traits, clues=clues))
+    return verdict, outcomes
+
+
+def _clues(answer: Any, key: Key, verdict: Verdict) -> Clues:
+    clues = inquire(answer, key.cases, key.parameters, verdict.budget)
+    if not (clues.repair and needs_proof(verdict)):
+        return clues
+    mended = repaired(answer, key.parameters, clues.repair.number)
+    return replace(clues, repaired=[observe(mended, case.probe) for case in key.cases])
 
 
 def not_portable(action: str) -> Verdict:

@@ -1,5 +1,6 @@
 """Answers that no lesson declares, judged by both the student's check and the grader."""
 
+import linecache
 import textwrap
 
 import numpy as np
@@ -24,15 +25,16 @@ SLIPS = [
     ("rounded", "ridge_loss", LOSS + "return round(float(loss), 1)", 1.5),
     ("rounded", "ridge_closed_form", FIT + "print(mine.shape)\nreturn w.round(4)", 3),
     ("imprecise", "ridge_closed_form", FIT + "return w * (1 + 2e-5 * np.sin(w))", 3),
-    ("one-entry-off", "ridge_closed_form", FIT + "w[-1] += 1\nreturn w", 1),
-    ("not-finite", "ridge_closed_form", FIT + "return w * np.nan", 0),
-    ("printed-not-returned", "ridge_closed_form", FIT + "print(w)", 0),
-    ("nothing-returned", "ridge_closed_form", FIT, 0),
-    ("wrong-type", "ridge_closed_form", FIT + "return str(w)", 0),
+    ("one-entry-off", "ridge_closed_form", FIT + "w[-1] += 1\nreturn w", 2),
+    ("not-finite", "ridge_closed_form", FIT + "return w * np.nan", 1),
+    ("printed-not-returned", "ridge_closed_form", FIT + "print(w)", 1),
+    ("nothing-returned", "ridge_closed_form", FIT, 1),
+    ("wrong-type", "ridge_closed_form", FIT + "return str(w)", 1),
     ("wrong-shape", "ridge_closed_form", FIT + "return np.r_[w, w]", 0),
     ("argument-changed", "ridge_closed_form", FIT + "y -= 1\nreturn w", 2),
     ("notebook-variable", "ridge_loss", "return np.sum(mine**2) + lam", 0),
-    ("one-shape-only", "ridge_loss", "X = X.reshape(-1, 3)\n" + LOSS + "return loss", 0.5),
+    ("one-shape-only", "ridge_loss", LOSS.replace("X @ w", "X.reshape(-1, 3) @ w.reshape(3)") +
+     "return loss", 0.5),
     ("uses-scikit-learn", "ridge_closed_form", SKLEARN + FIT + "return w", 0),
     ("intercept-penalised column-shape", "ridge_closed_form",
      "return np.linalg.solve(X.T @ X + lam * np.eye(len(X.T)), X.T @ y[:, None])", 1.5),
@@ -47,7 +49,9 @@ def student_runs(course, monkeypatch):
         monkeypatch.chdir(course.root / "release" / notebook.lesson)
         names = {"__name__": "__main__", "np": np, "check": check, "hint": hint, "mine": np.ones(3)}
         for name in course.templates[notebook.lesson].exercises:
-            exec(notebook[name]["source"], names)
+            source, file = notebook[name]["source"], f"<{name}>"
+            monkeypatch.setitem(linecache.cache, file, (0, None, source.splitlines(True), file))
+            exec(compile(source, file, "exec"), names)
         exec(line, names)
 
     return run
@@ -67,7 +71,12 @@ def test_general_detectors(course, student_runs, ids, name, body, score):
 @pytest.mark.parametrize(
     ("lesson", "name", "body", "says"),
     [
-        (RIDGE, "ridge_closed_form", FIT + "return np.tanh(w)", "For example (a small case)"),
+        (
+            RIDGE,
+            "ridge_closed_form",
+            FIT + "return np.tanh(np.sin(w))",
+            "For example (a small case)",
+        ),
         (RIDGE, "ridge_loss", "return (y - X @ w) ^ 2", "not a power"),
         (RIDGE, "ridge_loss", "return y @ y @ X", "shapes do not fit"),
         (

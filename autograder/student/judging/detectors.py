@@ -3,6 +3,7 @@
 Each detector says only what holds on every case, and quotes nothing but public ones.
 """
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -46,13 +47,44 @@ def _nothing_returned(evidence: Evidence) -> Finding | None:
     outcomes = [trial.outcome for trial in evidence.failures]
     if any(outcome.error or outcome.value is not None for outcome in outcomes):
         return None
+    lines = evidence.clues.lines
+    if "swallows" in lines:
+        advice = (
+            "An error occurs, and your `except` hides it, so the function returns None. Take the "
+            "`try` away to see the error."
+        )
+        return Finding("error-hidden", 0, advice)
+    if "gives-none" in lines:
+        return Finding("none-returned", 0, "Your function reaches a `return` that gives None.")
     if len(outcomes) < len(evidence.trials):
         advice = "In some cases your function returns nothing. Does every branch end in `return`?"
         return Finding("nothing-returned", 0, advice)
     if all(outcome.printed for outcome in outcomes):
         advice = "Your function prints, but returns nothing. Only `return` hands a value back."
         return Finding("printed-not-returned", 0, advice)
-    return Finding("nothing-returned", 0, "Your function returns nothing: it needs a `return`.")
+    return Finding(
+        "nothing-returned", 0, "Your function returns None. Does it reach a `return` with a value?"
+    )
+
+
+def _signature(evidence: Evidence) -> Finding | None:
+    if "def" not in evidence.clues.lines:
+        return None
+    advice = (
+        f"The arguments come as ({', '.join(evidence.key.parameters)}), and your `def` line lists "
+        "them differently. Keep the one that you were given."
+    )
+    return Finding("def-line-changed", 0, advice)
+
+
+def _random(evidence: Evidence) -> Finding | None:
+    if "varies" not in evidence.clues.lines:
+        return None
+    advice = (
+        "Your function draws random numbers, so two calls with the same arguments give different "
+        "results. It should depend on its arguments alone."
+    )
+    return Finding("random-draw", 0, advice)
 
 
 def _notebook_variable(evidence: Evidence) -> Finding | None:
@@ -74,7 +106,9 @@ def _wrong_type(evidence: Evidence) -> Finding | None:
     if not example or example.got or example.outcome.error or example.outcome.value is None:
         return None
     value = example.outcome.value
-    kind = value if isinstance(value, str) else "the wrong kind of result"
+    kind = f"{len(value)} results" if isinstance(value, tuple) else value
+    kind = kind if isinstance(kind, str) else f"an array of shape {value.shape}"
+    kind = kind.replace("an array of shape ()", "one number")
     advice = f"Your function returns {kind}. It should return {evidence.key.returns}."
     return Finding("wrong-type", 0, advice)
 
@@ -196,9 +230,11 @@ def _one_shape(evidence: Evidence) -> Finding | None:
     if by_luck or not evidence.example or not any(trial.case.public for trial in passing):
         return None
     shared = set.intersection(*map(sizes, passing)).difference(*map(sizes, evidence.failures))
-    if not shared:
+    # A size is to blame only if the code names it. Many slips happen to be harmless at 1 or 2.
+    named = set(evidence.traits.numbers) - {"0", "1", "2"}
+    if not (facts := [each for each in shared if {*re.findall(r" (\d+)", each)} <= named]):
         return None
-    fact = min(shared)
+    fact = min(facts)
     advice = f"Your function is right only in the cases where {fact}. It must work for any size."
     # A formula that needs a square matrix is another formula, not a size copied from the example.
     return Finding("one-shape-only", 0 if fact.endswith("square") else 0.25, advice)
@@ -220,9 +256,11 @@ def _wrong_shape(evidence: Evidence) -> Finding | None:
 
 
 # For results of any type, and for numerical ones.
-GENERAL = (_nothing_returned, _notebook_variable)
+GENERAL = (_signature, _nothing_returned, _random, _notebook_variable)
 NUMERIC = (
+    _signature,
     _nothing_returned,
+    _random,
     _wrong_type,
     _not_finite,
     _rearranged,

@@ -8,6 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ..key import RAISES, UNSTABLE, Case, Key, Symptom, is_unstable
+from ..probing.clues import Clues
 from ..probing.probe import Outcome
 from ..probing.traits import Traits
 from ..values.comparing import difference
@@ -82,6 +83,11 @@ class Evidence:
         return cls(key, [Trial(*pair) for pair in zip(key.cases, outcomes, strict=True)], traits)
 
     @cached_property
+    def clues(self) -> Clues:
+        """What an inquiry has found, if there has been one."""
+        return self.traits.clues or Clues()
+
+    @cached_property
     def failures(self) -> list[Trial]:
         """The trials that are not right."""
         return [trial for trial in self.trials if not trial.right]
@@ -104,6 +110,28 @@ class Evidence:
         firmest = min(matching, key=lambda s: sum(map(is_unstable, s.outputs)), default=None)
         return firmest.findings if firmest else ()
 
+    def is_circumstantial(self, findings: tuple[Finding, ...]) -> bool:
+        """Whether a declared mistake fits only by failing, with no wrong value to show for it."""
+        outputs = next(s.outputs for s in self.key.symptoms if s.findings == findings)
+        wrong = [output for trial, output in zip(self.trials, outputs) if not trial.right]
+        is_everywhere = len(wrong) == len(self.trials) or any(map(is_unstable, wrong))
+        return is_everywhere and all(isinstance(output, str) for output in wrong)
+
+    def mostly_declared(self) -> tuple[Finding, ...]:
+        """Those of a declared mistake whose very values most of the wrong public results have."""
+        public = [trial for trial in self.trials if trial.case.public]
+
+        def matches(symptom: Symptom) -> int:
+            pairs = list(zip(public, symptom.outputs))
+            same = [
+                t for t, output in pairs if t.got and not is_unstable(output) and t.gives(output)
+            ]
+            telling = {str(t.got) for t in same if not t.right and _has_fractions(t.got)}
+            return len(same) if len(telling) >= 3 else 0
+
+        best = max(self.key.symptoms, key=matches, default=None)
+        return best.findings if best and 2 * matches(best) > len(public) else ()
+
     def explained_by(self, change: Callable[[Parts], Parts]) -> bool:
         """Whether every numerical result is the right one after this change."""
         return all(
@@ -114,6 +142,11 @@ class Evidence:
             )
             for trial in self.trials
         )
+
+
+def _has_fractions(parts: Parts) -> bool:
+    """Such values do not agree by chance."""
+    return any(is_finite(part) and (part != part.round(3)).any() for part in parts)
 
 
 def _size(argument: Any) -> int:

@@ -1,6 +1,9 @@
 """Shows a student one public case on which their answer fails."""
 
 import re
+import sys
+
+import numpy as np
 
 from ..key import Key
 from ..probing.probe import Outcome, Step
@@ -17,6 +20,17 @@ _ERROR_ADVICE = {
     "SystemExit": "Your function tries to end the program. Use `return` to leave a function.",
     "ModuleNotFoundError": "Your function imports a package that is not installed here. Check its "
     "spelling, or do without it.",
+    "Cannot interpret '.*' as a data type": "NumPy has read a number as a data type. A shape is "
+    "one argument, in brackets of its own, such as `np.zeros((2, 3))`.",
+    r"stack\(\) takes 1 positional|concatenate.*scalar index": "The arrays to join go in as one "
+    "argument, in brackets of their own, such as `np.vstack((a, b))`.",
+    "truth value of an array": "`if`, `and`, `or`, `max` and `min` need one value, and have been "
+    "given a whole array.",
+    "object is not callable": "Round brackets follow something that is not a function. Indexing "
+    "takes square ones, a product needs its `*`, and `shape` and `T` take none.",
+    r"missing \d+ required positional|positional arguments? but": "A function is called with the "
+    "wrong number of arguments. Compare the call with its `def` line, and keep the one that you "
+    "were given.",
     "NameError|UnboundLocalError": "Your function uses a name that has no value. Check its "
     "spelling, and that it is an argument or is set before this line.",
     r"xor|for \^": "In Python `^` is not a power. Use `**`.",
@@ -33,8 +47,23 @@ _ERROR_ADVICE = {
 def error_advice(outcome: Outcome) -> str:
     """What an exception usually means."""
     said = f"{outcome.error} {outcome.detail}".partition("\n")[0]
+    if (name := re.search(r"NameError name '(\w+)'", said)) and (how := import_advice(name[1])):
+        return f"`{name[1]}` has not been imported or set. {how}"
     known = (advice for sign, advice in _ERROR_ADVICE.items() if re.search(sign, said))
     return next(known, "Your function stops with an error.")
+
+
+def import_advice(name: str) -> str:
+    """How to come by a well-known module or one of NumPy's functions. Nothing for other names."""
+    usual = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sp": "scipy"}
+    if name in usual or name in ("scipy", "numpy", "pandas", *sys.stdlib_module_names):
+        line = f"import {usual[name]} as {name}" if name in usual else f"import {name}"
+        return f"Put `{line}` at the top of the cell."
+    homes = (
+        home for home, module in (("np.linalg", np.linalg), ("np", np)) if name in vars(module)
+    )
+    home = next(homes, "") if len(name) > 2 else ""
+    return f"If you mean NumPy's, write `{home}.{name}`." if home else ""
 
 
 def first_difference(trial: Trial) -> str:

@@ -27,6 +27,7 @@ class Verdict:
     line: str | None = None  # the student's line at fault
     doubt: str = ""  # why a person should look at this mark
     notice: str = ""  # what the instructor should know about the rule behind it
+    budget: int = 0  # the steps that an inquiry into the cause, or just the line, is worth
 
     @classmethod
     def right(cls, *remarks: str) -> "Verdict":

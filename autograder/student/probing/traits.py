@@ -1,8 +1,10 @@
 """What an answer's code shows without being run."""
 
+import ast
 import dis
 import inspect
 import itertools
+import linecache
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import FunctionType, ModuleType
@@ -11,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..values.functions import globals_read
+from .clues import Clues
 
 _NUMBERS = (int, float, list, np.number)
 
@@ -24,6 +27,8 @@ class Traits:
     outer_arrays: list[str] = field(default_factory=list)  # notebook variables that are read
     outer_numbers: list[str] = field(default_factory=list)
     modules: list[str] = field(default_factory=list)  # whose compiled code it may call unseen
+    numbers: list[str] = field(default_factory=list)  # whole numbers written in the code
+    clues: Clues | None = None  # only once a wrong answer has been looked into
 
 
 def traits_of(answer: Any) -> Traits:
@@ -44,7 +49,20 @@ def traits_of(answer: Any) -> Traits:
         outer_arrays=[name for name, value in outer.items() if isinstance(value, np.ndarray)],
         outer_numbers=[name for name, value in outer.items() if isinstance(value, _NUMBERS)],
         modules=modules,
+        numbers=[str(each) for each in _constants(function) if type(each) is int and each < 1000],
     )
+
+
+def definition_in(function: FunctionType) -> ast.FunctionDef | None:
+    """A new tree of the function's `def`, if that is at the top of a cell and not decorated."""
+    code = function.__code__
+    try:
+        tree = ast.parse("".join(linecache.getlines(code.co_filename)))
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+    found = (each for each in tree.body if isinstance(each, ast.FunctionDef))
+    place = code.co_name, code.co_firstlineno
+    return next((each for each in found if (each.name, each.lineno) == place), None)
 
 
 def functions_in(answer: Any) -> list[FunctionType]:
@@ -69,7 +87,18 @@ def reached(answer: Any) -> dict[str, Any]:
 
 def _is_stub(function: FunctionType) -> bool:
     code = function.__code__
-    return code.co_names == ("NotImplementedError",) and not _loaded(function) & {*code.co_varnames}
+    if code.co_names != ("NotImplementedError",) or _loaded(function) & {*code.co_varnames}:
+        return False
+    # Python drops what follows a `raise`, so only the source shows an answer written below it.
+    definition = definition_in(function)
+    below = itertools.dropwhile(lambda n: type(n) is not ast.Raise, getattr(definition, "body", ()))
+    nodes = (node for each in list(below)[1:] for node in ast.walk(each))
+    return not any(isinstance(node, ast.Call | ast.BinOp | ast.Compare) for node in nodes)
+
+
+def _constants(function: FunctionType) -> list[Any]:
+    constants = function.__code__.co_consts
+    return [each for some in constants for each in (some if isinstance(some, tuple) else [some])]
 
 
 def _loaded(function: FunctionType) -> set[str]:

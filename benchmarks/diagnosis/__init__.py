@@ -1,0 +1,1 @@
+"""Measures diagnosis on model-labelled answers. Run `python -m benchmarks.diagnosis`."""
