@@ -160,8 +160,8 @@ _RIVALS = """sum mean; mean median; var std; zeros ones; empty zeros; zeros_like
 empty_like zeros_like; argmin argmax; min max; min argmin; max argmax; amin amax; max maximum;
 min minimum; minimum maximum; hstack vstack column_stack; concatenate column_stack; stack
 column_stack; r_ c_; dot multiply outer; matmul multiply; sqrt square abs; floor ceil; any all;
-append extend; inv pinv; split array_split; sort argsort; cumsum sum; add subtract; sum max; mean max;
-eig eigvals; eigh eigvalsh; det trace; log log2 log10; lower upper; sign abs"""
+append extend; inv pinv; split array_split; sort argsort; cumsum sum; add subtract; sum max;
+mean max; eig eigvals; eigh eigvalsh; det trace; log log2 log10; lower upper; sign abs"""
 _FAMILIES = [family.split() for family in _RIVALS.split(";")]
 _OPTIONS = {
     "wrong-axis": (
