@@ -64,8 +64,8 @@ def test_right_answers_get_a_tick(course):
          "leaves-early", 0.25, "condition"),
         (LESSON, "normal_equation(X, y):\n w = np.linalg.pinv(X) @ y\n return w, y @ y #",
          "extra-results", 0.5, "more besides"),
-        (LESSON, "normal_equation(X, y):\n G = X.T @ X\n return scipy.linalg.solve(G, X.T @ y) #",
-         "not-imported", 0.25, "`import scipy`"),
+        ("02_metrics", "rmse(y, p):\n m = mse(y, p)\n return math.sqrt(m) #",
+         "not-imported", 0.25, "`import math`"),
         (LESSON, "normal_equation(X, y):\n G = X.T @ X + 1e-10 * np.eye(len(X.T)) #\n"
          " return np.linalg.solve(G, X.T @ y)", "small-constant", 0.5, "small scale"),
         ("02_metrics", "r2(y, p):\n if y.var() < 1e-12: #\n  return 0\n"
