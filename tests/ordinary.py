@@ -100,7 +100,8 @@ JUPYTER = [
     "%%writefile script.py\nimport sys\nargument = sys.argv[1]",
     "name = 'given'\n%run script.py $name",
     asserts("run", "assert argument == 'given'"),
-    asserts("timed", "%%time\nassert kept\n1"),
+    "one, two = %time (1, 2)",
+    asserts("timed", "%%time\nassert kept and two == 2\n1"),
     "from IPython import get_ipython\nget_ipython().run_line_magic('env', 'SIZE=3')",
     "from IPython.core.magic import register_line_magic\n"
     "@register_line_magic\ndef twice(line):\n    return line * 2",

@@ -26,7 +26,7 @@ _KNOWN = {
 _IMPORT = re.compile(
     r"^[ \t]*(?:import[ \t]+([\w., ]+)|from[ \t]+(\w[\w.]*)[ \t]+import[ \t(]+([\w, ]*))", re.M
 )
-_MAGIC = re.compile(r"(?:^|=)[ \t]*%%?(?!load_ext autoreload|pylab|time\b)([a-zA-Z_]\w*)", re.M)
+_MAGIC = re.compile(r"(?:^|=)[ \t]*%%?(?!load_ext autoreload|pylab)([a-zA-Z_]\w*)", re.M)
 _USES_IPYTHON = re.compile(r"get_ipython|register_\w+_magic|^(cd|pwd|run|env|timeit)\b", re.M)
 # These start threads or windows when they are imported, which a fork would not survive.
 _UNFORKABLE = {"antigravity", "jax", "tensorflow", "keras", "polars", "turtle", "this"}

@@ -18,7 +18,7 @@ from ordinary import (
     scores,
     write_notebook,
 )
-from support import BIN, ROOT, in_process, query, run
+from support import BIN, ROOT, in_process, query
 
 from autograder import files
 from autograder.course.catalogue import Course
@@ -153,12 +153,21 @@ def test_a_cluster_grades_an_assignment_that_has_a_twin_and_old_time_stamps(tmp_
     assert times == [("2027-02-02 22:58:23.900000",)]
 
 
-def test_every_score_equals_stock_nbgraders_or_differs_on_purpose(tmp_path):
+def test_every_score_equals_stock_nbgraders_or_differs_on_purpose(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    from benchmarks import parity
+
+    for dear in ("solution", "blank"):  # each costs a kernel, and the other two mix them
+        monkeypatch.delitem(parity.VARIANTS, dear)
     on_purpose = [asserts("warns", "import warnings\nwarnings.warn('old')")]
-    on_purpose += [asserts("numpy_mark", "np.float64(callable(total) and total([2]) == 2)")]
-    write_notebook(tmp_path / "source" / "header.ipynb", ["NAME = ''"])
+    on_purpose += [asserts("numpy_mark", "np.float64(total([2]) == 2)")]
+    write_notebook(tmp_path / "course" / "source" / "header.ipynb", ["NAME = ''"])
     config = "c.IncludeHeaderFooter.header = 'source/header.ipynb'\nc.Execute.timeout = 300"
-    course_of(tmp_path, [*JUPYTER, *HOMEWORK, *on_purpose], config, HOMEWORK_FILES)
-    table = run("python", ROOT / "benchmarks" / "parity.py", tmp_path).stdout
-    assert "| 68 | 63 | 5 | 0 |" in table, table
-    assert table.count("a warning") == 4 and table.count("its last value") == 1
+    course_of(tmp_path / "course", [*JUPYTER, *HOMEWORK, *on_purpose], config, HOMEWORK_FILES)
+    count, differences = parity.compare(tmp_path / "course", tmp_path / "work")
+    assert count == 34
+    assert sorted((each.place[3], each.reason) for each in differences) == [
+        ("numpy_mark", "its last value"),
+        ("warns", "a warning"),
+        ("warns", "a warning"),
+    ]
