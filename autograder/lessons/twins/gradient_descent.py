@@ -17,7 +17,7 @@ def _rates(lesson: Lesson) -> None:
     q = lesson.choice(
         "answer_rates",
         twin_of="q_rates",
-        options="abcde",
+        options="abcdef",
         answer="c",
         forbidden=(),
         hints=[
@@ -33,25 +33,32 @@ def _rates(lesson: Lesson) -> None:
         "a",
     )
     q.mistake(
+        "drifting_away",
+        0,
+        "Each step heads for the floor. So near the rate that diverges it goes well past, and "
+        "lands a little closer on the far side.",
+        "b",
+    )
+    q.mistake(
         "widening",
         0,
         "A zigzag that widens climbs the sides of the valley, so the loss soon grows. That is the "
         "second run.",
-        "b",
-    )
-    q.mistake(
-        "gradient_points_home",
-        0,
-        "The negative gradient points at the floor of the valley, not at the minimum. And so near "
-        "the rate that diverges, each step goes well past that floor.",
         "d",
     )
     q.mistake(
-        "local_minimum",
+        "one_overshoot",
         0,
-        "The ridge loss is convex, so it has no dips but the lowest one. The explosion comes from "
-        "steps that overshoot by more each time.",
+        "A step is in proportion to the distance from the floor. If one step overshoots, so does "
+        "the next, however close the path has come.",
         "e",
+    )
+    q.mistake(
+        "overshoot_runs_on",
+        0,
+        "Once past the floor, the negative gradient points back at it, and the next step "
+        "overshoots again. The loss keeps falling because each lands closer.",
+        "f",
     )
 
 
@@ -133,39 +140,48 @@ def _choice(lesson: Lesson) -> None:
     q = lesson.choice(
         "answer_choice",
         twin_of="q_choice",
-        options="abcde",
-        answer="a",
+        options="abcdef",
+        answer="c",
         forbidden=(),
         hints=[
-            "Put this N and D into the table. Which entries depend on N?",
-            "Count the passes over the disk that each method needs to reach six digits.",
+            "Put each N and D into the table. Which entries depend on N?",
+            "Count the passes over the disk that each method would need.",
         ],
+    )
+    q.mistake(
+        "always_solve",
+        0,
+        "In problem 1, XᵀX in full has 10¹² entries, or 8 terabytes. It is far too large to solve "
+        "in the time. SGD keeps a million weights, and makes a rough fit in one pass.",
+        "a",
+    )
+    q.mistake(
+        "sizes_swapped",
+        0,
+        "It is the features that make the closed form dear. In problem 1, XᵀX in full has 10¹² "
+        "entries, or 8 terabytes. In problem 2, XᵀX is under 8 kilobytes: one pass builds it, and "
+        "it serves every λ.",
+        "b",
     )
     q.mistake(
         "many_rows_mean_sgd",
         0,
-        "XᵀX is D by D, however many rows there are: here under 8 kilobytes. It is a sum over the "
-        "rows, so it can be built as they are read.",
-        "b",
+        "SGD is rough soon but precise slowly, at an hour a pass. In problem 2, XᵀX is under 8 "
+        "kilobytes: one pass builds it, and it serves every λ.",
+        "d",
     )
     q.mistake(
         "few_steps",
         0,
-        "Each step reads every row, which takes an hour, and six digits on correlated features "
-        "take hundreds of steps. XᵀX and Xᵀy need one pass, and serve every λ.",
-        "c",
-    )
-    q.mistake(
-        "sgd_is_precise",
-        0,
-        "SGD is rough soon but precise slowly: one pass will not give six digits. One pass does "
-        "give XᵀX and Xᵀy, and from them the exact weights for every λ.",
-        "d",
-    )
-    q.mistake(
-        "closed_form_is_rough",
-        0,
-        "The closed form is limited only by rounding, and with a 31 by 31 matrix it is cheap. "
-        "Gradient descent gains digits slowly, at an hour a step.",
+        "Each step of gradient descent reads every row, so two hours buy two steps, where SGD "
+        "makes millions.",
         "e",
+    )
+    q.mistake(
+        "few_steps_precise_sgd",
+        0,
+        "Each step of gradient descent reads every row, so two hours buy two steps, where SGD "
+        "makes millions. But SGD is slow to give six digits. In problem 2, XᵀX is under 8 "
+        "kilobytes: one pass builds it, and it serves every λ.",
+        "f",
     )

@@ -17,8 +17,8 @@ def _geometry(lesson: Lesson) -> None:
     q = lesson.choice(
         "answer_geometry",
         twin_of="q_geometry",
-        options="abcd",
-        answer="b",
+        options="abcdef",
+        answer="d",
         forbidden=(),
         hints=[
             "Lesson 2 drew the unit ball of this norm. Which points of it are special?",
@@ -26,25 +26,39 @@ def _geometry(lesson: Lesson) -> None:
         ],
     )
     q.mistake(
+        "strong_weight_dropped",
+        0,
+        "A weight is held at zero by a corner that lies on an axis. This region is a square, with "
+        "its corners on the diagonals.",
+        "a",
+    )
+    q.mistake(
         "corners_mean_zeros",
         0,
         "Corners do catch the fit, but they give zeros only if they lie on the axes. This region "
         "is a square, with its corners on the diagonals.",
-        "a",
+        "b",
+    )
+    q.mistake(
+        "wrong_corner",
+        0,
+        "A corner of the square does catch the fit, but it is the one that faces the least "
+        "squares solution, where both weights are positive.",
+        "c",
     )
     q.mistake(
         "ratio_kept",
         0,
         "The fit is where a contour first touches the region, which need not be on the line from "
         "the origin to least squares. Here it is at a corner of a square.",
-        "c",
+        "e",
     )
     q.mistake(
         "as_the_disc",
         0,
         "That describes the disc, which is smooth. This region is a square, and its corners catch "
         "contours of many slopes.",
-        "d",
+        "f",
     )
 
 

@@ -17,7 +17,7 @@ def _ones(lesson: Lesson) -> None:
     q = lesson.choice(
         "answer_ones",
         twin_of="q_ones",
-        options="abcde",
+        options="abcdef",
         answer="a",
         forbidden=(),
         hints=[
@@ -26,32 +26,39 @@ def _ones(lesson: Lesson) -> None:
         ],
     )
     q.mistake(
+        "steep_from_the_right_start",
+        0,
+        "It is too steep, but it does not start in the right place. With no ones it predicts 0 at "
+        "zero load, where the spring is 5 cm long already.",
+        "b",
+    )
+    q.mistake(
         "too_flat",
         0,
-        "Without the ones the line must pass through the origin, so at light loads it is below a "
-        "spring that is 5 cm long already. To reach the points it has to climb faster.",
-        "b",
+        "It does start too low, at the origin. But to reach points that are over 5 cm up from "
+        "there, it has to climb faster than the truth.",
+        "c",
+    )
+    q.mistake(
+        "slope_dropped",
+        0,
+        "A flat line is what you get by keeping the ones and dropping the loads. Here the "
+        "intercept is fixed at zero, so the line starts 5 cm too low and must climb steeply.",
+        "d",
     )
     q.mistake(
         "slope_unaffected",
         0,
         "Dropping the ones does not leave the other weight as it was. A line through the origin "
         "with slope 3 misses every point by 5 cm, and a steeper one comes much closer.",
-        "c",
+        "e",
     )
     q.mistake(
         "no_intercept_needed",
         0,
         "That holds for the extension, which is zero at zero load. The total length is 5 cm "
         "there, and a model with no column of ones can only predict 0.",
-        "d",
-    )
-    q.mistake(
-        "slope_dropped",
-        0,
-        "A level line is what you get by keeping the ones and dropping the loads. Here it is the "
-        "other way round: the slope is free, and the intercept is fixed at zero.",
-        "e",
+        "f",
     )
 
 
@@ -59,13 +66,13 @@ def _valley(lesson: Lesson) -> None:
     q = lesson.choice(
         "answer_valley",
         twin_of="q_valley",
-        options="abcde",
-        answer="d",
+        options="abcdef",
+        answer="e",
         forbidden=(),
         hints=[
             "Start from a good line, and raise its slope a little. Which way do her predictions "
-            "move?",
-            "Which change to the intercept would put most of that right?",
+            "move? Which change to the intercept would put most of that right?",
+            "What load is on the spring when her x is zero?",
         ],
     )
     q.mistake(
@@ -76,25 +83,33 @@ def _valley(lesson: Lesson) -> None:
         "a",
     )
     q.mistake(
+        "same_tilt_wrong_way",
+        0,
+        "Her loads are negative, so raising the slope lowers every prediction, and it takes a "
+        "higher intercept to make up for it. Her zero is our 2 N, so her intercept is the "
+        "extension there, about 6 cm.",
+        "b",
+    )
+    q.mistake(
         "as_if_centred",
         0,
         "The valley lies along an axis only if the loads average zero. Hers average -1.45, so the "
         "best intercept still depends on the slope.",
-        "b",
-    )
-    q.mistake(
-        "no_zigzag",
-        0,
-        "The tilt is right, but a slider moves parallel to an axis and so cuts across a tilted "
-        "valley. Each weight's best value depends on the other, so she must take turns.",
         "c",
     )
     q.mistake(
-        "same_tilt_no_zigzag",
+        "as_if_centred_wrong_way",
         0,
-        "With negative loads a higher slope needs a higher intercept, so the valley rises. And "
-        "convexity does not make it quick: a slider cuts across any tilted valley.",
-        "e",
+        "The valley lies along an axis only if the loads average zero, and hers average -1.45. "
+        "Her zero is our 2 N, so her intercept is the extension there, about 6 cm.",
+        "d",
+    )
+    q.mistake(
+        "wrong_way",
+        0,
+        "The tilt is right, but the intercept is the prediction at x = 0. Her zero is our 2 N, so "
+        "her intercept is the extension there, about 6 cm.",
+        "f",
     )
 
 

@@ -99,8 +99,7 @@ def _leak(lesson: Lesson) -> None:
         forbidden=(),
         hints=[
             "Go through the steps in turn. Which of them get to see the test flowers' widths?",
-            "SelectKBest has .fit(X, y), which picks the columns, and .transform(X), which takes "
-            "them from any table.",
+            "The weights belong to particular columns, so both sets of rows need the same ones.",
         ],
     )
     q.mistake(

@@ -18,44 +18,45 @@ def _linear(lesson: Lesson) -> None:
         "answer_linear",
         twin_of="q_linear",
         options="abcdef",
-        answer="b",
+        answer="d",
         forbidden=(),
         hints=[
             "For each model, try to fill in X for x = 1, 2, 3. Do you have all that you need?",
         ],
     )
     q.mistake(
-        "polynomials_only",
+        "no_exponentials",
         0,
-        "Powers are not special. Any fixed function of x can be a column, log x and 1/x included.",
+        "Any fixed function of x can be a column. The exponential in model 2 holds no weight, so "
+        "its column is known before fitting.",
         "a",
     )
     q.mistake(
-        "any_power",
+        "no_logarithms",
         0,
-        "In model 1 the power is itself a weight, so its column cannot be filled in before "
-        "fitting. Model 2 is no polynomial, but log x and 1/x are fixed columns.",
+        "Any fixed function of x can be a column, and that includes log x and 1/x in model 1.",
+        "b",
+    )
+    q.mistake(
+        "powers_only",
+        0,
+        "In model 3 the power is itself a weight, so its column cannot be filled in before "
+        "fitting. Powers are not special: any fixed function of x can be a column, as in models 1 "
+        "and 2.",
         "c",
     )
     q.mistake(
-        "weight_in_exponent",
+        "any_power_no_exponentials",
         0,
-        "In model 4 the weight w2 is inside the exponential, so that column cannot be filled in "
-        "before fitting. In model 2, log x and 1/x can.",
-        "d",
-    )
-    q.mistake(
-        "any_model",
-        0,
-        "Each column must be known before fitting. In models 1 and 4 a column depends on w2, so "
-        "they are not linear in the weights.",
+        "In model 3 the power is itself a weight, so its column cannot be filled in before "
+        "fitting. The exponential in model 2 holds no weight, so its column can.",
         "e",
     )
     q.mistake(
-        "linear_in_x",
+        "any_power_no_logarithms",
         0,
-        "None of them is linear in x, but that does not matter. Models 2 and 3 are linear in the "
-        "weights, which are the unknowns.",
+        "In model 3 the power is itself a weight, so its column cannot be filled in before "
+        "fitting. Model 1 is no polynomial, but log x and 1/x are fixed columns.",
         "f",
     )
 
@@ -103,34 +104,49 @@ def _curves(lesson: Lesson) -> None:
     q = lesson.choice(
         "answer_curves",
         twin_of="q_curves",
-        options="abcd",
-        answer="d",
+        options="abcdef",
+        answer="e",
         forbidden=(),
         hints=[
-            "What MSE would the true curve itself have on these data? Find that line in the "
+            "What MSE would the true curve itself have on each data set? Find that line in the "
             "figure above.",
         ],
     )
     q.mistake(
         "high_means_underfit",
         0,
-        "An error is high or low only against the noise. Here even the true curve would have an "
-        "MSE of 0.7² = 0.49, so there is almost nothing left to gain.",
+        "An error is high or low only against the noise. On P's data even the true curve would "
+        "have an MSE of 0.7² = 0.49, so there is almost nothing left to gain.",
         "a",
+    )
+    q.mistake(
+        "lower_means_better",
+        0,
+        "An error is high or low only against the noise. P is close to its floor of 0.7² = 0.49. "
+        "Q's errors are lower, but far above its floor of 0.3² = 0.09, even in training.",
+        "b",
     )
     q.mistake(
         "any_gap_is_overfit",
         0,
         "Every fit follows its training noise a little, so a small gap is normal. No model can "
-        "expect a validation MSE below 0.7² = 0.49, and this one has 0.51.",
-        "b",
+        "expect a validation MSE below 0.7² = 0.49 on P's data, and P has 0.51.",
+        "c",
     )
     q.mistake(
         "deviation_not_variance",
         0,
-        "An MSE is in squared units, so its floor is the variance of the noise, 0.49, and not its "
-        "standard deviation, 0.7.",
-        "c",
+        "An MSE is in squared units, so its floor is the variance of the noise, not the standard "
+        "deviation. P is close to its floor of 0.49. Q's errors are lower, but far above its "
+        "floor of 0.3² = 0.09, even in training.",
+        "d",
+    )
+    q.mistake(
+        "small_gap_is_enough",
+        0,
+        "A small gap shows only that a fit does not overfit. Q's errors are lower, but far above "
+        "its floor of 0.3² = 0.09, even in training.",
+        "f",
     )
 
 
@@ -154,30 +170,30 @@ def _precision(lesson: Lesson) -> None:
         "b",
     )
     q.mistake(
+        "rank_not_digits",
+        0,
+        "It is the other way round. Twelve weights face eleven equations at any precision, while "
+        "the digits in section 6 were lost to rounding.",
+        "c",
+    )
+    q.mistake(
         "spikes_are_rounding",
         0,
         "Exactly one polynomial of degree 10 passes through the points, and the spikes are part "
         "of it. They come from fitting the noise, and more digits would only draw them better.",
-        "c",
+        "d",
     )
     q.mistake(
         "rank_is_rounding",
         0,
         "Twelve weights face eleven equations. Adding a multiple of q changes no residual, and "
         "that holds in exact arithmetic.",
-        "d",
-    )
-    q.mistake(
-        "all_rounding",
-        0,
-        "Only the lost digits are due to rounding. The spikes come from fitting the noise, and "
-        "the ties from having more weights than points.",
         "e",
     )
     q.mistake(
         "conditioning_is_incurable",
         0,
-        "A condition number of 10^k costs up to k digits. That ruins 16 digits, but leaves most "
-        "of 100, so the weights of section 6 would come out right.",
+        "The spikes and the ties remain in exact arithmetic. But a condition number of 10^k costs "
+        "only up to k digits, which leaves most of 100, so trouble 1 would go.",
         "f",
     )

@@ -18,7 +18,7 @@ def _limits(lesson: Lesson) -> None:
         "answer_limits",
         twin_of="q_limits",
         options="abcde",
-        answer="c",
+        answer="b",
         forbidden=(),
         hints=[
             "Write out the first row, and divide it by N. It holds for every λ, zero included.",
@@ -27,10 +27,10 @@ def _limits(lesson: Lesson) -> None:
         ],
     )
     q.mistake(
-        "wrong_sign",
+        "intercept_penalised",
         0,
-        "The first row gives w0 + 1.5 w1 = mean(y). With w0 = 9 and w1 = -2 that mean is 6, not "
-        "12, and w0 approaches it as the slope fades.",
+        "That would happen if the intercept were penalised. Ours is free, so once the slope has "
+        "gone it settles on the best constant, the mean of y.",
         "a",
     )
     q.mistake(
@@ -38,20 +38,20 @@ def _limits(lesson: Lesson) -> None:
         0,
         "The intercept pays no penalty, but it still adapts to the slope. Every ridge line passes "
         "through the point of means, (1.5, 6), and turns about it as it flattens.",
-        "b",
+        "c",
     )
     q.mistake(
-        "intercept_penalised",
+        "wrong_sign",
         0,
-        "That would happen if the intercept were penalised. Ours is free, so once the slope has "
-        "gone it settles on the best constant, the mean of y.",
+        "The first row gives w0 + 1.5 w1 = mean(y). With w0 = 9 and w1 = -2 that mean is 6, not "
+        "12, and w0 approaches it as the slope fades.",
         "d",
     )
     q.mistake(
-        "slope_left_out",
+        "intercept_takes_over",
         0,
-        "The first row gives w0 + 1.5 w1 = mean(y), so the mean of y is 9 - 2 × 1.5 = 6. The line "
-        "flattens to that height.",
+        "The intercept is free, but it still has to fit the data. The first row gives w0 + 1.5 w1 "
+        "= mean(y) = 6, so w0 approaches 6 as the slope fades.",
         "e",
     )
 
@@ -61,7 +61,7 @@ def _scores(lesson: Lesson) -> None:
         "answer_scores",
         twin_of="q_scores",
         options="abcdef",
-        answer="e",
+        answer="a",
         forbidden=(),
         hints=[
             "Work out P's four scores from the definition of the ridge objective.",
@@ -70,38 +70,38 @@ def _scores(lesson: Lesson) -> None:
         ],
     )
     q.mistake(
-        "any_score_will_do",
-        0,
-        "Both miss λ = 1, which predicts best. P's scores include the penalty, and are 9.5, 8.5, "
-        "10 and 13. Q's training error is least at the smallest λ.",
-        "a",
-    )
-    q.mistake(
-        "shortest_weights_win",
-        0,
-        "The penalty is λ times the squared weights, so P's scores are 9.5, 8.5, 10 and 13. It "
-        "need not favour the shortest weights.",
-        "b",
-    )
-    q.mistake(
         "training_error_has_a_valley",
         0,
         "The training error cannot fall as λ grows, since least squares already minimises it. So "
         "Q takes the smallest λ on offer, however it does on new data.",
-        "c",
+        "b",
     )
     q.mistake(
         "penalty_is_harmless",
         0,
         "ridge_loss adds λ times the squared weights, giving 9.5, 8.5, 10 and 13. So P passes "
         "over λ = 1, which predicts best: the penalty is no part of a prediction's error.",
+        "c",
+    )
+    q.mistake(
+        "any_score_will_do",
+        0,
+        "Both miss λ = 1, which predicts best. P's scores include the penalty, and are 9.5, 8.5, "
+        "10 and 13. Q's training error is least at the smallest λ.",
         "d",
     )
     q.mistake(
-        "smallest_penalty_wins",
+        "shortest_weights_win",
         0,
-        "A smaller λ allows longer weights and may predict worse, so it need not give the least "
-        "ridge_loss. P's scores are 9.5, 8.5, 10 and 13.",
+        "The penalty is λ times the squared weights, so P's scores are 9.5, 8.5, 10 and 13. It "
+        "need not favour the shortest weights.",
+        "e",
+    )
+    q.mistake(
+        "shortest_weights_and_a_valley",
+        0,
+        "The penalty is λ times the squared weights, so P's scores are 9.5, 8.5, 10 and 13. The "
+        "training error cannot fall as λ grows, so Q takes the smallest λ.",
         "f",
     )
 
@@ -110,43 +110,49 @@ def _sorted(lesson: Lesson) -> None:
     q = lesson.choice(
         "answer_sorted",
         twin_of="q_sorted",
-        options="abcde",
-        answer="b",
+        options="abcdef",
+        answer="e",
         forbidden=(),
         hints=[
             "In the first two panels, where are the held-out points, compared with the training "
             "points?",
-            "Where will the new points be?",
+            "For each use, where will the new points be?",
         ],
     )
     q.mistake(
-        "always_shuffle",
+        "only_forecasts",
         0,
-        "Random folds lie among the training points, which suits predictions within their range. "
-        "A forecast lies beyond them all, as the last sorted fold does.",
+        "The year before lies outside the training dates too. The first sorted fold tries that, "
+        "just as the last one tries a forecast.",
         "a",
     )
     q.mistake(
-        "lower_is_better",
+        "curves_swapped",
         0,
-        "Both curves score the same models. The random one is lower because filling gaps is "
-        "easier than extrapolating, and a forecast has to extrapolate.",
+        "It is the other way round. Odd days lie among the training points, as the points of a "
+        "random fold do. Uses 1 and 3 lie outside them, as the last and first sorted folds do.",
+        "b",
+    )
+    q.mistake(
+        "shuffle_for_forecasts",
+        0,
+        "A forecast lies beyond all the training dates, as the last sorted fold does. Random "
+        "folds only ever ask for a small gap to be filled.",
         "c",
     )
     q.mistake(
-        "higher_is_safer",
+        "dates_mean_sorted",
         0,
-        "That is the right curve, but not because it is higher: for predictions among the "
-        "training points it would choose far too large a λ. It suits a forecast because it "
-        "extrapolates.",
+        "Odd days lie among the training points, as the points of a random fold do. It is the "
+        "year before that lies outside them, as the first sorted fold does.",
         "d",
     )
     q.mistake(
-        "order_is_chance",
+        "past_means_sorted",
         0,
-        "The gap is not chance. A sorted fold is a whole interval with no training points in it, "
-        "so the fit must extrapolate, as it must for a forecast.",
-        "e",
+        "Odd days lie among the training points, as the points of a random fold do. It is the "
+        "forecast that lies beyond them, as the last sorted fold does.",
+        "f",
     )
 
 
