@@ -67,7 +67,7 @@ def _valley(lesson: Lesson) -> None:
         "answer_valley",
         twin_of="q_valley",
         options="abcdef",
-        answer="e",
+        answer="b",
         forbidden=(),
         hints=[
             "Start from a good line, and raise its slope a little. Which way do her predictions "
@@ -76,10 +76,10 @@ def _valley(lesson: Lesson) -> None:
         ],
     )
     q.mistake(
-        "same_tilt",
+        "wrong_way",
         0,
-        "The tilt comes from the sign of the loads. Hers are negative, so raising the slope "
-        "lowers every prediction, and it takes a higher intercept to make up for it.",
+        "The tilt is right, but the intercept is the prediction at x = 0. Her zero is our 2 N, so "
+        "her intercept is the extension there, about 6 cm.",
         "a",
     )
     q.mistake(
@@ -88,27 +88,27 @@ def _valley(lesson: Lesson) -> None:
         "Her loads are negative, so raising the slope lowers every prediction, and it takes a "
         "higher intercept to make up for it. Her zero is our 2 N, so her intercept is the "
         "extension there, about 6 cm.",
-        "b",
+        "c",
     )
     q.mistake(
-        "as_if_centred",
+        "same_tilt",
         0,
-        "The valley lies along an axis only if the loads average zero. Hers average -1.45, so the "
-        "best intercept still depends on the slope.",
-        "c",
+        "The tilt comes from the sign of the loads. Hers are negative, so raising the slope "
+        "lowers every prediction, and it takes a higher intercept to make up for it.",
+        "d",
     )
     q.mistake(
         "as_if_centred_wrong_way",
         0,
         "The valley lies along an axis only if the loads average zero, and hers average -1.45. "
         "Her zero is our 2 N, so her intercept is the extension there, about 6 cm.",
-        "d",
+        "e",
     )
     q.mistake(
-        "wrong_way",
+        "as_if_centred",
         0,
-        "The tilt is right, but the intercept is the prediction at x = 0. Her zero is our 2 N, so "
-        "her intercept is the extension there, about 6 cm.",
+        "The valley lies along an axis only if the loads average zero. Hers average -1.45, so the "
+        "best intercept still depends on the slope.",
         "f",
     )
 
