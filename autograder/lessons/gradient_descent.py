@@ -251,7 +251,7 @@ ex.mistake(
 ex.mistake(
     "stops-after-one-step",
     0.25,
-    "Only one step is ever taken. Is your `return` inside the loop?",
+    "Only one step is ever taken. Does a `return` or `break` end the loop?",
     # With no steps, a `return` inside the loop is never reached.
     lambda X, y, lam, rate, steps: gradient_descent(X, y, lam, rate, 1) if steps else None,
 )
@@ -508,7 +508,7 @@ ex.mistake(
 ex.mistake(
     "stops-after-one-step",
     0.25,
-    "Only the first row is used. Is your `return` inside the loop?",
+    "Only the first row is used. Does a `return` or `break` end the loop?",
     lambda X, y, w, lam, rate, order: sgd_epoch(X, y, w, lam, rate, order[:1]),
 )
 ex.mistake(

@@ -347,7 +347,7 @@ NOT_HALVED = (
     "The threshold is twice what it should be. The squared error's derivative carries a 2 and "
     "the ℓ₁ penalty's does not."
 )
-ONE_SWEEP = "Only one sweep is ever made. Is your `return` inside the loop?"
+ONE_SWEEP = "Only one sweep is ever made. Does a `return` or `break` end the loop?"
 
 
 def lasso(X: Array, y: Array, lam: float, sweeps: int) -> Array:

@@ -321,7 +321,7 @@ ex.mistake(
 ex.mistake(
     "only-first-degree",
     0.25,
-    "Only the first degree is scored. Is the `return` inside your loop?",
+    "Only the first degree is scored. Does a `return` or `break` end the loop?",
     lambda x, y, u, v, ps: error_by_degree(x, y, u, v, ps[:1]),
 )
 ex.mistake(

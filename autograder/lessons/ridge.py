@@ -637,7 +637,7 @@ ex.mistake(
 ex.mistake(
     "only-first-fold",
     0.25,
-    "That is the error of the first fold alone. Is the `return` inside your loop?",
+    "That is the error of the first fold alone. Does a `return` or `break` end the loop?",
     lambda X, y, lam, k: fold_errors(X, y, lam, folds(len(y), k))[0],
 )
 ex.mistake(

@@ -93,6 +93,7 @@ def _changes(source: Source, parameters: Sequence[str]) -> Iterator[Change]:
     yield from statements.surplus(source)
     yield from expressions.slips(source)
     yield from statements.moves(source)
+    yield from statements.conditions(source)
     yield from layouts.conventions(parameters)
     yield from layouts.rescalings(parameters)
     yield from expressions.omissions(source)

@@ -36,6 +36,10 @@ def surplus(source: Source) -> Iterator[Change]:
     for site in source.sites:
         if isinstance(site.node, ast.Assign | ast.AugAssign | ast.Expr | ast.Assert):
             yield _instead(site, "extra-line", [])
+
+
+def conditions(source: Source) -> Iterator[Change]:
+    """One branch of an `if` would do for every case."""
     for site in (each for each in source.sites if isinstance(each.node, ast.If)):
         yield _instead(site, "needless-condition", site.node.body)
         yield _instead(site, "needless-condition", site.node.orelse)

@@ -47,6 +47,7 @@ _SLIPS = {
     "wrong-size": "A size is taken from the wrong place. Do the rows count, or the columns?",
     "wrong-brackets": "Round brackets are missing or out of place. A method such as `a.sum()` "
     "needs them, and `a.shape` and `a.T` take none.",
+    "wrong-direction": "A loop runs in the wrong direction.",
     "wrong-start": "A loop starts from the wrong value.",
     "not-imported": "`{subject}` is used but has not been imported, so Python does not know it.",
     "raise-left-in": "The `raise NotImplementedError()` is still there, so your function stops at "
@@ -70,7 +71,7 @@ _SLIPS = {
     "accumulates": "A value is built on the one before it, and should start afresh.",
     "overwritten": "A value is replaced each time, and should build on the one before it.",
     "shared-array": "One array is kept in two places, so a change to either changes both. "
-    "Assigning or appending an array does not copy it.",
+    "Assigning, appending or repeating it with `*` does not copy it.",
     "single-precision": "The numbers are held in fewer than 64 bits, which keeps too few digits.",
     "whole-numbers": "The work is done in integers, which cannot hold fractions and overflow when "
     "they are large.",
