@@ -2,17 +2,20 @@
 
 import functools
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from autograder.questions.protocol import FollowThrough
+from autograder.sandbox.asking import digest_of
 from autograder.student.values.codec import decode, encode
 from autograder.student.values.numeric import normalise
 
 # The references run outside the sandbox, so they must never be given much to do.
 MAX_SIZE = 250
+
+_MOST_KEPT, _LONGEST_KEPT = 2000, 1000  # answers for one batch, and characters in each
 
 
 class Oracle:
@@ -21,27 +24,44 @@ class Oracle:
     def __init__(self, exercises: Mapping[str, FollowThrough]) -> None:
         self.exercises = exercises
         self.asked: dict[str, None] = {}  # in order, once each
+        self._known: dict[str, dict[bytes, str]] = {}
+
+    def known_for(self, batch: Hashable) -> dict[str, dict[bytes, str]]:
+        """For each exercise, what others in the class asked during this batch of cases.
+
+        The child gets digests, which show it nothing of their work. Hidden cases are a batch of
+        their own.
+        """
+        self._known = {name: _known(each, batch) for name, each in self.exercises.items()}
+        return self._known
 
     def __call__(self, name: str, encoded: str) -> str | None:
         """The right result as JSON, or None if there is none."""
         if name not in self.exercises:
             raise ValueError(f"nobody was told to ask for {name}")
         self.asked[name] = None
-        answer = _remembered if len(encoded) < 4000 else _answer
-        return answer(self.exercises[name], encoded)
+        digest, answer = _answer(self.exercises[name], encoded)
+        if digest and answer and len(answer) < _LONGEST_KEPT:
+            if len(known := self._known[name]) >= _MOST_KEPT:
+                known.clear()
+            known[digest] = answer
+        return answer
 
 
-def _answer(exercise: FollowThrough, encoded: str) -> str | None:
+@functools.lru_cache(maxsize=64)
+def _known(_exercise: FollowThrough, _batch: Hashable) -> dict[bytes, str]:
+    return {}
+
+
+def _answer(exercise: FollowThrough, encoded: str) -> tuple[bytes, str | None]:
     try:
-        given = map(decode, json.loads(encoded))
+        given = list(map(decode, json.loads(encoded)))
+        digest = digest_of(given)
         with np.errstate(all="ignore"):
             result = exercise.function(*map(_modest, given, exercise.example))
-        return json.dumps(encode(result, trusted=True))
+        return digest, json.dumps(encode(result, trusted=True))
     except Exception:  # the arguments are the student's
-        return None
-
-
-_remembered = functools.lru_cache(maxsize=2048)(_answer)  # a class asks the same questions
+        return b"", None
 
 
 def _modest(given: Any, example: Any) -> Any:

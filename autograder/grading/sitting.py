@@ -160,7 +160,7 @@ class Sitting:
         """Put the public cases to the answer, or the hidden ones, or with None, all of them."""
         key, taken = attempt.asked.key, getattr(attempt.public, "seconds", 0)
         options = {
-            "stand_ins": list(attempt.oracle.exercises),
+            "stand_ins": attempt.oracle.known_for((key.name, public, "inquiry" in more)),
             "as_written": attempt.as_written,
             "forbidden": list(key.forbidden),
             "traits": bool(public),

@@ -8,7 +8,6 @@ import linecache
 import marshal
 import random
 import sys
-import threading
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -23,15 +22,14 @@ from autograder.student.probing.probe import Probe
 from autograder.student.probing.traits import traits_of
 from autograder.student.values.codec import decode, encode
 
-from .limits import MB, REFUSAL, Limits
+from .asking import stand_in
+from .limits import MB, Limits
 from .standins import Shell
 
 Reply = dict[str, Any]
 
 # The student's own machine may well have the module, the file or the keyboard.
 _SURROUNDINGS = (ImportError, OSError, EOFError)
-
-_asking = threading.Lock()
 
 
 class _Output(Sink):
@@ -102,7 +100,10 @@ class Namespace:
         if name not in holder:
             return {"missing": True}
         answer = holder[name]
-        answers |= {earlier: self._stand_in(earlier) for earlier in options["stand_ins"]}
+        answers |= {
+            earlier: stand_in(earlier, self._answers.get(earlier), self._exchange, known)
+            for earlier, known in options["stand_ins"].items()
+        }
         before = {n: self._names.pop(n) for n in {*self._callables, *answers} if n in self._names}
         self._names.update(answers)
         try:
@@ -151,26 +152,9 @@ class Namespace:
     def _loop(self) -> asyncio.AbstractEventLoop:
         return asyncio.new_event_loop()
 
-    def _stand_in(self, name: str) -> Callable[..., Any]:
-        """A function that asks the grader what the earlier exercise should have returned."""
-        own = self._answers.get(name)
-        signature = inspect.signature(own) if inspect.isfunction(own) else None
-
-        def ask(*arguments: Any, **named: Any) -> Any:
-            if signature:  # its own parameters' names and defaults apply
-                bound = signature.bind(*arguments, **named)
-                bound.apply_defaults()
-                arguments, named = bound.args, {}
-            values = [encode(value) for value in (*arguments, *named.values())]
-            with _asking:  # the answer may be using a pool of threads
-                self._send({"ask": name, "arguments": json.dumps(values)})
-                answer = self._receive()
-            if answer is None:
-                raise ValueError(f"{name} {REFUSAL}")
-            result = decode(json.loads(answer), trusted=True)
-            return np.float64(result) if type(result) is float else result  # as NumPy would give
-
-        return ask
+    def _exchange(self, question: Reply) -> Any:
+        self._send(question)
+        return self._receive()
 
 
 def _inquired(

@@ -73,7 +73,7 @@ class Session:
         link = self.reach(position)
         if probes[0].view == "cell":
             return self._cell(probes[0])
-        options = {"stand_ins": [], "as_written": False, "forbidden": [], "traits": True} | options
+        options = {"stand_ins": {}, "as_written": False, "forbidden": [], "traits": True} | options
         request = name, f"[{','.join(probe.text for probe in probes)}]", options
         before = link.watchdog.charged
         try:

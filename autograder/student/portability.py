@@ -31,13 +31,15 @@ def time_limit(seconds: float) -> Iterator[None]:
     """Raises OutOfTime in the block. Windows has no such timer, so there the block runs on."""
 
     def expire(*_: Any) -> None:
-        raise OutOfTime
+        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+        if not any(file.startswith("<frozen importlib") for file in files):
+            raise OutOfTime  # never in an import, which would leave the package broken
 
     if not hasattr(signal, "setitimer") or threading.current_thread() != threading.main_thread():
         yield
         return
     previous = signal.signal(signal.SIGALRM, expire)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
+    signal.setitimer(signal.ITIMER_REAL, seconds, 0.2)
     try:
         yield
     finally:

@@ -1,6 +1,7 @@
 """Tries an answer on the public cases, in the notebook's own process."""
 
 import contextlib
+import sys
 import time
 from dataclasses import replace
 from typing import Any
@@ -18,10 +19,11 @@ from .probing.traits import traits_of
 
 def tried(answer: Any, key: Key) -> tuple[Verdict, list[Outcome]]:
     """The verdict, and the outcome of each case if they all finished in time."""
-    started, outcomes = time.monotonic(), []
-    with contextlib.suppress(OutOfTime), barred_actions() as barred, time_limit(key.seconds):
-        outcomes = [observe(answer, case.probe, None, key.forbidden) for case in key.cases]
-    if not outcomes or time.monotonic() - started > key.seconds:
+    imported = len(sys.modules)
+    outcomes, barred = _in_time(answer, key)
+    if not outcomes and len(sys.modules) > imported:  # a first import is not the answer's time
+        outcomes, barred = _in_time(answer, key)
+    if not outcomes:
         slow = (
             f"Your answer takes over {key.seconds:g} seconds on the check's cases, so the grader "
             "would stop it. Does every loop end? If so, make it do less."
@@ -36,6 +38,14 @@ def tried(answer: Any, key: Key) -> tuple[Verdict, list[Outcome]]:
             clues = _clues(answer, key, verdict)
             verdict = key.verdict(outcomes, replace(traits, clues=clues))
     return verdict, outcomes
+
+
+def _in_time(answer: Any, key: Key) -> tuple[list[Outcome], list[str]]:
+    """The outcomes, or none if they took too long; and what the sandbox would have refused."""
+    started, outcomes = time.monotonic(), []
+    with contextlib.suppress(OutOfTime), barred_actions() as barred, time_limit(key.seconds):
+        outcomes = [observe(answer, case.probe, None, key.forbidden) for case in key.cases]
+    return (outcomes if time.monotonic() - started <= key.seconds else []), barred
 
 
 def _clues(answer: Any, key: Key, verdict: Verdict) -> Clues:

@@ -1,8 +1,10 @@
 """What earns a tick keeps its marks, and what the grader cannot judge goes to a person."""
 
+import importlib
 import os
 import random
 import sys
+from dataclasses import replace
 
 import pytest
 from habits import Student
@@ -11,6 +13,7 @@ from support import LESSON, LESSONS, RIDGE, Notebook, graded, make_course, resul
 from autograder.grading.submissions import Upload, grade_uploads
 from autograder.student import CheckFailed, check
 from autograder.student.checking import CHECKS_SUFFIX
+from autograder.student.trying import tried
 
 LAST = "normal_equation"
 SOLVE = "return np.linalg.solve(X.T @ X, X.T @ y)"
@@ -219,3 +222,14 @@ def test_a_students_own_module_is_found(course):
     notebook = Notebook().body("predict", "import mine\nreturn mine.dot(X, w)")
     uploads = [Upload("a.ipynb", bytes(notebook)), Upload("mine.py", b"from numpy import dot")]
     assert grade_uploads(course, [uploads], LESSON).report.has_full_marks
+
+
+def test_a_slow_first_import_is_not_the_answers_time(course, tmp_path, monkeypatch):
+    (tmp_path / "slow_to_load.py").write_text("import time\ntime.sleep(0.6)")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def predict(X, w):
+        return importlib.import_module("slow_to_load") and X @ w
+
+    key = replace(course.papers(LESSON)[LESSON].asked["predict"].public_key, seconds=0.5)
+    assert tried(predict, key)[0].status == "passed"
