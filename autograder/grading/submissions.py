@@ -65,7 +65,9 @@ def _not_graded(course: Course, report: Report) -> Graded:
 def _graded(course: Course, selection: Selection, attempts: Attempts, path: str) -> Graded:
     ready, outline = prepared(course, selection.lesson), course.outline(selection.lesson)
     given = ready.runner.materials.sizes
-    places = {name: place for name, place in selection.companions.items() if name not in given}
+    places = {
+        name: place for name, place in sorted(selection.companions.items()) if name not in given
+    }
     uploads = {name: attempts[age][index] for name, (age, index) in places.items()}
     own = {name: upload.content for name, upload in uploads.items() if not upload.problem}
     works, sheets = {}, {}
