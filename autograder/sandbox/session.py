@@ -89,7 +89,10 @@ class Session:
         self._to_arrays.setdefault(position, []).append((name, is_several))
 
     def _cell(self, probe: Probe) -> Observed | Stopped:
-        ran = self._cells.get(probe.arguments[0] if probe.arguments else "", cell_outcome())
+        label = probe.arguments[0] if probe.arguments else ""
+        if label not in self._cells and any(each.test == label for each in self._statements):
+            raise RuntimeError(f"the test cell {label} did not run")  # which must never be a pass
+        ran = self._cells.get(label, cell_outcome())
         return ran if isinstance(ran, Stopped) else Observed([ran])
 
     def _step(self, link: Link) -> None:
