@@ -25,6 +25,7 @@ benchmark: $(READY)
 	$(BIN)/python -m benchmarks.throughput
 	$(BIN)/python -m benchmarks.ordinary
 	$(BIN)/python benchmarks/marking.py
+	$(BIN)/python -m benchmarks.diagnosis
 	$(BIN)/python -m benchmarks.copying
 
 # Grades ordinary nbgrader courses with both tools: make parity COURSES="one another"

@@ -110,11 +110,6 @@ class Course:
             raise UserError(f"No cell of {lesson} has points. Give some in Create Assignment.")
         return Outline(lesson, (template for template in templates if template.parts))
 
-    @property
-    def templates(self) -> dict[str, Template]:
-        """The released notebook of each declared lesson."""
-        return {name: self.outline(name).templates[name] for name in self.declared(None)}
-
     def master(self, path: Path) -> Master:
         """What nbgrader makes of one source notebook."""
         return master_of(path, self.root, self.config)

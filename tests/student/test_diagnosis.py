@@ -5,7 +5,7 @@ import textwrap
 
 import numpy as np
 import pytest
-from support import LESSON, RIDGE, Notebook, graded, keys, result
+from support import LESSON, RIDGE, Notebook, graded, keys, result, template_of
 
 from autograder.student import CheckFailed, check, hint
 
@@ -48,7 +48,7 @@ def student_runs(course, monkeypatch):
     def run(notebook, line):
         monkeypatch.chdir(course.root / "release" / notebook.lesson)
         names = {"__name__": "__main__", "np": np, "check": check, "hint": hint, "mine": np.ones(3)}
-        for name in course.templates[notebook.lesson].exercises:
+        for name in template_of(course, notebook.lesson).exercises:
             source, file = notebook[name]["source"], f"<{name}>"
             monkeypatch.setitem(linecache.cache, file, (0, None, source.splitlines(True), file))
             exec(compile(source, file, "exec"), names)
