@@ -56,7 +56,7 @@ def test_the_report_has_its_documented_form(tmp_path):
     assert wrong.pop("message").startswith("Your formula also shrinks the intercept")
     assert wrong == {
         "name": "ridge_closed_form", "status": "wrong", "score": 2.0, "max_score": 4.0,
-        "mistakes": ["intercept-penalised"], "line": None,
+        "mistakes": ["intercept-penalised"], "line": MISTAKEN,
     }  # fmt: skip
     assert (unreadable["status"], unreadable["score"]) == ("unreadable", None)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.ipynb", "b.ipynb"]

@@ -27,7 +27,7 @@ def scheme(text):
             [(2, "Plot"), (1, "Legend"), (-0.5, "No units")],
         ),
         ("**½ point:** Sign\n(1/2 mark) Size", [(0.5, "Sign"), (0.5, "Size")]),
-        ("1 point: CourseNames the\n  cause.", [(1, "CourseNames the cause.")]),
+        ("1 point: Names the\n  cause.", [(1, "Names the cause.")]),
         ("-1 point: No units", [(3, "Correct"), (-1, "No units")]),
         ("Be generous.", [(3, "Correct")]),
         ("The plot has 50 points on it.", [(3, "Correct")]),
