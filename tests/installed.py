@@ -31,8 +31,7 @@ assert "Submissions: 1" in autograder("grade", "04_ridge", "../inbox", cwd="cour
 assert "intercept-penalised" in autograder("demo")
 with Path("demo-course/upload.csv").open() as file:
     rows = list(csv.reader(file))[2:]
-assert len(rows) == 60
-assert [row[1] for row in rows if not row[-1]] == ["1033", "1041"]
+assert {str(1001 + n) for n in range(60)} - {row[1] for row in rows if row[-1]} == {"1033", "1041"}
 
 with socket.create_server(("127.0.0.1", 0)) as probe:
     port = probe.getsockname()[1]

@@ -25,7 +25,7 @@ def checks_file(notebook: str, public_keys: Iterable[Key]) -> dict[str, bytes]:
     """What a notebook's `check` reads, by its file's name."""
     lines = ",\n".join(json.dumps(key.to_json(), separators=(",", ":")) for key in public_keys)
     text = f'{{"generated": {json.dumps(GENERATED)}, "exercises": [\n{lines}\n]}}\n'
-    return {notebook + CHECKS_SUFFIX: text.encode()}
+    return {notebook + CHECKS_SUFFIX: text.encode()} if lines else {}
 
 
 def student_package() -> dict[str, bytes]:
