@@ -1,5 +1,6 @@
 """From a file's bytes to its cells."""
 
+import hashlib
 import json
 from dataclasses import dataclass, field
 from typing import Any
@@ -26,6 +27,7 @@ class Cell:
     images: dict[str, tuple[str, str]] = field(default_factory=dict)  # name: type, base 64
     locked: bool = False  # so it came with some release of a lesson
     outputs: list[Any] = field(default_factory=list, compare=False)  # as saved: trust none of it
+    is_intact: bool = False  # locked, and as it was in that release
 
 
 def read_cells(data: bytes) -> list[Cell]:
@@ -72,7 +74,14 @@ def _cell(data: dict[str, Any]) -> Cell:
     }
     kind, source = str(data.get("cell_type", "code")), _text(data.get("source"))
     outputs = data["outputs"] if isinstance(data.get("outputs"), list) else []
-    return Cell(kind, source, labels, images, marks.get("locked") is True, outputs)
+    locked = marks.get("locked") is True
+    return Cell(kind, source, labels, images, locked, outputs, _is_intact(kind, source, marks))
+
+
+def _is_intact(kind: str, source: str, marks: dict[str, Any]) -> bool:
+    """Whether a read-only cell still has the checksum that nbgrader gave it."""
+    summed = f"{source}{kind}FalseFalseTrue{marks.get('grade_id')}".encode(errors="replace")
+    return hashlib.md5(summed, usedforsecurity=False).hexdigest() == marks.get("checksum")
 
 
 def _mapping(value: Any) -> dict[str, Any]:

@@ -22,7 +22,7 @@ class Piece:
     number: int  # counted from 1, in the submission
     cell: Cell
     label: str | None
-    supplied: bool  # an unchanged copy of a cell that came with the lesson
+    supplied: bool  # an unchanged copy of a cell that came with some release of the lesson
     after: str | None  # the label of the nearest labelled cell, at or above it
 
 
@@ -77,7 +77,7 @@ def _pieces(cells: Sequence[Cell], template: Template, notes: list[str]) -> Iter
             label = None  # an answer's cell, pasted under another question
         after = label or after
         seen.add(label)
-        yield Piece(number, cell, label, bool(supplied), after)
+        yield Piece(number, cell, label, bool(supplied) or cell.is_intact, after)
 
 
 def _answered_by(piece: Piece, template: Template) -> list[str]:

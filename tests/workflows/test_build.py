@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from corpus import declared_marks
-from support import ALL_LESSONS, LESSON, RIDGE, ROOT, Notebook, in_process, run, template_of
+from support import ALL_LESSONS, LESSON, RIDGE, ROOT, Notebook, graded, in_process, run, template_of
 
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
@@ -193,3 +193,11 @@ def test_the_syllabus_has_the_lessons_points(course):
         code, written = sum(template.exercises.values()), sum(template.questions.values())
         assert re.search(rf"`{lesson}`.*\| {code} \| {written} \|", syllabus)
         assert all(f"`{name}` {points}" in syllabus for name, points in template.exercises.items())
+
+
+def test_what_an_earlier_handout_supplied_is_not_the_students_work(course, tmp_path):
+    with tarfile.open(ROOT / "tests" / "releases" / "course-1.0.0.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    earlier = Notebook(RIDGE, "release", tmp_path)
+    assert not graded(course, earlier).attention
+    assert graded(course, earlier.around("idea", after="My answer to question 1.")).attention
