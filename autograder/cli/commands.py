@@ -1,8 +1,6 @@
 """The `autograder` command."""
 
 import importlib
-import io
-import os
 import sys
 
 from autograder.cli.common import Interrupted, app, cause_of
@@ -23,11 +21,6 @@ _KEPT = "Every file is whole, either as it was or as it was meant to be."
 
 def run() -> None:
     """Run the command that was typed. What the user can put right is one line, not a traceback."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are tiny
-    # jsonschema would spend two seconds on this optional module, for formats that nobody checks.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows console lacks most characters
     try:
         app()
     except Interrupted as error:

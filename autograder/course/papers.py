@@ -1,5 +1,6 @@
 """A lesson made ready to grade: for each of its notebooks, the questions and their keys."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,7 +29,8 @@ class Asked:
     def modules(self) -> list[str]:
         """The slow libraries that the child will need for these cases."""
         needs = {'"pandas"': "pandas", '"view": "axes"': "matplotlib.pyplot", '"sklearn': "sklearn"}
-        return [m for sign, m in needs.items() if any(sign in c.probe.text for c in self.key.cases)]
+        asked = json.dumps([probe.data for probe in self.key.probes])
+        return [module for sign, module in needs.items() if sign in asked]
 
 
 @dataclass(frozen=True)

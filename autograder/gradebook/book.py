@@ -1,8 +1,10 @@
 """Writes automatic marks into the gradebook, without ever losing a manual one."""
 
 import contextlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from types import SimpleNamespace
 from typing import Any
 
 import sqlalchemy as sql
@@ -75,11 +77,11 @@ class Gradebook:
         # Writing first takes the lock, so no marker's change falls between our reading and writing.
         self.database.execute(LESSONS.update().filter_by(lesson=lesson).values(lesson=lesson))
         submissions, previous = self._submissions(students), self.records(students)
-        changes, records, seen = [], [], []
+        changes, records, seen, added = [], [], [], _NewRows()
         for entry, fingerprint in zip(entries, fingerprints):
             submission = submissions.get(entry.student_id) or self._new_submission(entry.student_id)
             entering = Entering(self.outline, entry, previous.get(entry.student_id))
-            record = entering.enter(submission, self.rows(submission))
+            record = entering.enter(submission, self.rows(submission, added))
             records.append({"submission_id": submission.id, "record": record.to_json()})
             seen.append({"submission_id": submission.id, **fingerprint})
             if outdated := [self.cells[name][0] for name in entering.changed_answers]:
@@ -88,21 +90,23 @@ class Gradebook:
             if entering.changes:
                 who = f"{entry.origin.name} ({entry.student_id})".strip()
                 changes.append(f"{who}: {'; '.join(entering.changes)}")
+        added.insert(self.database)
         replace_rows(self.database, RECORDS, records)
         replace_rows(self.database, SEEN, seen)
         self.database.commit()
         return changes
 
-    def rows(self, submission: Any) -> dict[str, tuple[Any, Any]]:
+    def rows(self, submission: Any, added: "_NewRows | None" = None) -> dict[str, tuple[Any, Any]]:
         """A submission's grade and comment for each part, added where they are missing."""
         own = {notebook.notebook_id: notebook for notebook in submission.notebooks}
         grades, comments = dict[str, Any](), dict[str, Any]()
         for notebook in self.notebooks:
             if not (mine := own.get(notebook.id)):
-                submission.notebooks.append(mine := api.SubmittedNotebook(notebook_id=notebook.id))
-            tasks = notebook.task_cells
-            grades |= _by_cell(mine.grades, notebook.grade_cells + tasks, api.Grade)
-            comments |= _by_cell(mine.comments, notebook.solution_cells + tasks, api.Comment)
+                mine = api.SubmittedNotebook(id=api.new_uuid(), notebook_id=notebook.id)
+                submission.notebooks.append(mine)
+            by_cell = added.by_cell if added and notebook.id not in own else _by_cell
+            grades |= by_cell(mine, api.Grade, notebook.grade_cells + notebook.task_cells)
+            comments |= by_cell(mine, api.Comment, notebook.solution_cells + notebook.task_cells)
         return {
             name: (grades[grade], comments.get(comment) or api.Comment())
             for name, (grade, comment) in self.cells.items()
@@ -125,7 +129,29 @@ class Gradebook:
         return submission
 
 
-def _by_cell(rows: list[Any], cells: list[Any], table: Any) -> dict[str, Any]:
+def _by_cell(notebook: Any, table: Any, cells: list[Any]) -> dict[str, Any]:
+    rows = notebook.grades if table is api.Grade else notebook.comments
     present = {row.cell_id for row in rows}
     rows.extend(table(cell_id=cell.id) for cell in cells if cell.id not in present)
     return {row.cell_id: row for row in rows}
+
+
+class _NewRows:
+    """New notebooks' grades and comments, as plain objects: models are slow to make."""
+
+    def __init__(self) -> None:
+        self._rows: defaultdict[Any, list[SimpleNamespace]] = defaultdict(list)
+
+    def by_cell(self, notebook: Any, table: Any, cells: list[Any]) -> dict[str, Any]:
+        blank = dict.fromkeys(table.__table__.columns.keys()) | {"notebook_id": notebook.id}
+        if table is api.Grade:
+            blank["needs_manual_grade"] = True
+        rows = [SimpleNamespace(**blank | {"id": api.new_uuid(), "cell_id": c.id}) for c in cells]
+        self._rows[table] += rows
+        return {row.cell_id: row for row in rows}
+
+    def insert(self, database: Session) -> None:
+        database.flush()  # the notebooks that they belong to
+        for table, rows in self._rows.items():
+            if rows:
+                database.execute(table.__table__.insert(), list(map(vars, rows)))

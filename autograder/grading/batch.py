@@ -2,21 +2,19 @@
 
 import contextlib
 import functools
-import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from autograder.course.catalogue import Course
 from autograder.course.settings import Settings
 from autograder.errors import UserError
 from autograder.grading.preparing import prepared
+from autograder.grading.processes import core_count, dask_client, local_pool
 from autograder.grading.remembering import Memory
 from autograder.grading.results import Graded
 from autograder.grading.sandboxes import isolation_warning
@@ -69,16 +67,6 @@ def _grade(order: Order, job: Job) -> Graded:
     return grade_uploads(_course_for(order), job.attempts, order.lesson)
 
 
-def _end_with_parent() -> None:
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, lambda *_: os._exit(1))
-    threading.Thread(target=watch, daemon=True).start()
-
-
 class Workers(contextlib.AbstractContextManager["Workers"]):
     """The processes that grade one lesson. They start at once, and end with the block."""
 
@@ -87,8 +75,10 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
         self._course = course
         course.outline(lesson)  # made once here, and not by every worker
         self._order = Order(root, lesson, course.fingerprint(lesson), course.settings)
-        self._client: Any = _connect(scheduler) if scheduler else None
-        self._count = sum(self._client.nthreads().values()) if self._client else _cores()
+        self._client: Any = dask_client(scheduler) if scheduler else None
+        self._count = sum(self._client.nthreads().values()) if self._client else core_count()
+        # A worker that is ended cannot clear up after itself.
+        self._temporary = TemporaryDirectory(prefix="autograder-", ignore_cleanup_errors=True)
         self._executor = self._new_executor()
         # Local workers warm up while the caller opens the download and the gradebook.
         starting = range(0 if self._client else self._count)
@@ -99,6 +89,7 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
             self._client.close()
         else:
             self._executor.shutdown(cancel_futures=True)
+        self._temporary.cleanup()
 
     def warnings(self) -> list[str]:
         """Waits for the workers, refuses unfit ones, and says which protections they lack."""
@@ -155,22 +146,4 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
         if self._client:
             executor: Executor = self._client.get_executor(pure=False)
             return executor
-        spawn = multiprocessing.get_context("spawn")
-        return ProcessPoolExecutor(self._count, spawn, initializer=_end_with_parent)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _connect(scheduler: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise UserError("--scheduler needs Dask. Install this kit's `cluster` extra.") from None
-    try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
-        client.wait_for_workers(1, timeout=30)
-    except (OSError, ValueError) as error:
-        raise UserError(f"No Dask scheduler with a worker answers at {scheduler}.") from error
-    return client
+        return local_pool(self._temporary.name)

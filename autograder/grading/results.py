@@ -1,6 +1,6 @@
 """What grading one notebook gives. Everything that shows or stores marks starts from these."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from autograder.student.judging.verdict import Status
@@ -41,10 +41,11 @@ class Report:
 
     def to_json(self) -> dict[str, Any]:
         """The documented form. A message begins with its advice, which is not given twice."""
-        data = dict[str, Any](schema=SCHEMA) | asdict(self)
-        for result in data["exercises"]:
-            del result["advice"]
-        return data
+        exercises = [
+            {name: value for name, value in vars(each).items() if name != "advice"}
+            for each in self.exercises
+        ]
+        return {"schema": SCHEMA} | vars(self) | {"exercises": exercises}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Report":

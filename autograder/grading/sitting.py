@@ -5,7 +5,6 @@ again wherever it may since have been mended. Only public cases are ever quoted,
 before the first hidden one, so no message can carry a hidden case out.
 """
 
-import json
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -130,7 +129,7 @@ class Sitting:
         key = attempt.asked.public_key
         expected = tuple((case.expected, case.tolerance) for case in key.cases)
         inquiry = {
-            "expected": json.dumps(encode(expected, trusted=True)),
+            "expected": encode(expected, trusted=True),
             "parameters": list(key.parameters),
             "budget": attempt.verdict.budget,
         }

@@ -125,9 +125,13 @@ def _nudge(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
     """The arguments with the last digits of their fractions changed."""
 
     def nudged(array: Array) -> Array:
-        noise = 1e-14 * np.random.RandomState(0).random_sample(array.shape)
-        return np.where(array == array.round(), array, array * (1 + noise))
+        return np.where(array == array.round(), array, array * _almost_ones(array.shape))
 
     return tuple(
         nudged(a) if isinstance(a, np.ndarray) and a.dtype.kind == "f" else a for a in arguments
     )
+
+
+@cache
+def _almost_ones(shape: tuple[int, ...]) -> Array:
+    return 1 + 1e-14 * np.random.RandomState(0).random_sample(shape)

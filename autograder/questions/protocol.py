@@ -11,7 +11,7 @@ from autograder.notebooks.giveaways import telling_code
 from autograder.questions.cases import Wrong, case_of, symptoms_of
 from autograder.student.judging.verdict import Finding, Verdict
 from autograder.student.key import Case, Key, Symptom
-from autograder.student.probing.observing import observe
+from autograder.student.probing.observing import observe_each
 from autograder.student.probing.probe import Outcome, Probe
 from autograder.student.probing.traits import Traits
 
@@ -117,7 +117,7 @@ class FollowThrough:
 
 def outcomes_of(answer: Any, key: Key) -> list[Outcome]:
     """What a declared answer does on each of the key's cases."""
-    return [observe(answer, case.probe) for case in key.cases]
+    return observe_each(answer, key.probes)
 
 
 def _misdiagnoses(wrong: Wrong, outcomes: list[Outcome], judges: dict[str, Key]) -> Iterator[str]:

@@ -3,7 +3,6 @@
 import asyncio
 import functools
 import inspect
-import json
 import linecache
 import marshal
 import random
@@ -17,8 +16,8 @@ import numpy as np
 from autograder.student.inquiry.search import inquire, repaired
 from autograder.student.key import Case
 from autograder.student.probing.arrays import AS_WRITTEN, returning_arrays
-from autograder.student.probing.observing import Sink, describe_error, observe
-from autograder.student.probing.probe import Probe
+from autograder.student.probing.observing import Sink, describe_error, observe_each
+from autograder.student.probing.probe import Outcome, Probe
 from autograder.student.probing.traits import traits_of
 from autograder.student.values.codec import decode, encode
 
@@ -91,7 +90,7 @@ class Namespace:
         flags = {"magic": self._shell.skipped, "stderr": self._errors.count, "warned": self._warned}
         return reply | flags
 
-    def probe(self, name: str, probes: str, options: dict[str, Any]) -> Reply:
+    def probe(self, name: str, probes: list[Any], options: dict[str, Any]) -> Reply:
         """Put the probes to one answer. The notebook's variables are then as they were."""
         answers = dict(self._answers)  # this undoes the likes of `mse = mse(y, y_hat)`
         if options["as_written"]:
@@ -107,7 +106,7 @@ class Namespace:
         before = {n: self._names.pop(n) for n in {*self._callables, *answers} if n in self._names}
         self._names.update(answers)
         try:
-            asked = [Probe.from_data(data) for data in json.loads(probes)]
+            asked = list(map(Probe.from_data, probes))
             if "inquiry" in options:
                 return _inquired(answer, asked, **options["inquiry"])
             if "repair" in options:
@@ -126,14 +125,12 @@ class Namespace:
         return {}
 
     def _observed(self, answer: Any, probes: list[Probe], options: dict[str, Any]) -> Reply:
-        self._output.count, outcomes = 0, []
-        for probe in probes:
-            outcome = observe(answer, probe, self._output, options["forbidden"])
-            if outcome.error == "MemoryError":
-                return {"memory": True}
-            outcomes.append(vars(outcome) | {"value": encode(outcome.value)})
+        self._output.count = 0
+        outcomes = observe_each(answer, probes, self._output, options["forbidden"])
+        if outcomes[-1].error == "MemoryError":
+            return {"memory": True}
         traits = {"traits": vars(traits_of(answer))} if options["traits"] else {}
-        return {"outcomes": outcomes} | traits
+        return {"outcomes": list(map(_told, outcomes))} | traits
 
     def _note_answers(self) -> None:
         for name in self._callables:
@@ -157,11 +154,17 @@ class Namespace:
         return self._receive()
 
 
+def _told(outcome: Outcome) -> Reply:
+    """Less the fields that are empty, which is most of them."""
+    fields = vars(outcome) | {"value": None}
+    return {name: each for name, each in fields.items() if each} | {"value": encode(outcome.value)}
+
+
 def _inquired(
-    answer: Any, probes: list[Probe], expected: str, parameters: list[str], budget: int
+    answer: Any, probes: list[Probe], expected: Any, parameters: list[str], budget: int
 ) -> Reply:
     """Clues from the public cases, whose expected values and tolerances are in the handout too."""
-    pairs = zip(probes, decode(json.loads(expected), trusted=True))
+    pairs = zip(probes, decode(expected, trusted=True))
     cases = [Case("", probe, *wanted) for probe, wanted in pairs]
     clues = inquire(answer, cases, parameters, budget)
     return {"lines": clues.lines, "repair": clues.repair and vars(clues.repair)}

@@ -18,9 +18,9 @@ _TIMES = 20  # Python specialises a function after a few calls
 
 def rehearse() -> None:
     """On made-up numbers."""
-    text = Probe((np.eye(3) + 1, np.arange(3), [0.5, 2]), "numbers").text
+    data = Probe((np.eye(3) + 1, np.arange(3), [0.5, 2]), "numbers").data
     for _ in range(_TIMES):
-        outcome = observe(_arithmetic, Probe.from_data(json.loads(text)))
+        outcome = observe(_arithmetic, Probe.from_data(data))
         json.dumps([vars(outcome) | {"value": encode(outcome.value)}, vars(traits_of(_arithmetic))])
 
 

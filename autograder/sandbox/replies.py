@@ -76,12 +76,14 @@ def _outcome(data: dict[str, Any], probe: Probe) -> Outcome:
         value = printable(value) if isinstance(value, str) else value
         if not is_value(value):
             value = "a huge result"  # within the limit for each part, but not for all of them
+    if len(data) == 1:
+        return Outcome(value)
     return Outcome(
         value,
-        printable(data["error"]),
-        printable(data["detail"]),
-        [int(position) for position in data["changed"]],
-        bool(data["printed"]),
-        printable(data["used"], 60),
-        bool(data["is_loose"]),
+        printable(data.get("error", "")),
+        printable(data.get("detail", "")),
+        [int(position) for position in data.get("changed", ())],
+        bool(data.get("printed")),
+        printable(data.get("used", ""), 60),
+        bool(data.get("is_loose")),
     )

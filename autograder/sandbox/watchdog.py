@@ -28,7 +28,7 @@ class Watchdog(threading.Thread):
         self._finished = threading.Event()
         self._lock = threading.Lock()
         self._deadline: float | None = None
-        self._start_up: float = sum(self._process.cpu_times()[:2])
+        self._start_up = _cpu_seconds(self._process)
         self._cpu = self._idle = 0.0
         self.ended_for: str | None = None  # "time" or "disk"
         files, size = self._usage()  # what the child was given is not its doing
@@ -80,8 +80,8 @@ class Watchdog(threading.Thread):
                     self._end("disk")
 
     def _read_clock(self) -> None:
-        with contextlib.suppress(psutil.Error):
-            self._cpu = sum(self._process.cpu_times()[:2]) - self._start_up
+        with contextlib.suppress(psutil.Error, OSError):  # it has ended
+            self._cpu = _cpu_seconds(self._process) - self._start_up
 
     def _end(self, reason: str) -> None:
         self.ended_for = self.ended_for or reason
@@ -127,3 +127,10 @@ class Watchdog(threading.Thread):
                     if (status := entry.stat()).st_nlink == 0:
                         sizes[status.st_dev, status.st_ino] = status.st_size
         return list(sizes.values())
+
+
+def _cpu_seconds(process: psutil.Process) -> float:
+    """Read after every request, for which psutil's way through /proc is slow."""
+    if sys.platform == "linux":
+        return time.clock_gettime(~process.pid << 3 | 2)  # the id that clock_getcpuclockid gives
+    return float(sum(process.cpu_times()[:2]))

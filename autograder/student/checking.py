@@ -33,7 +33,7 @@ def check(function: Any) -> None:
     if is_named and key.name not in notebook:
         raise _not_written(key)
     answer: Any = notebook[key.name] if is_named else function
-    verdict, outcomes = _judged(answer, key, notebook)
+    verdict, outcomes = _judged(answer, key, notebook, inquiring=True)
     if verdict.status != "passed":
         raise _failure(answer, key, verdict, outcomes)
     cases = f" on all {len(key.cases)} cases" if len(key.cases) > 1 else ""
@@ -57,12 +57,14 @@ def hint(function: Callable[..., Any] | str) -> None:
 
 
 def verdict_on(key: Key, notebook: Mapping[str, Any]) -> Verdict:
-    """What the check would say of the notebook's answer as it stands."""
+    """How the check would judge the notebook's answer as it stands, less the line at fault."""
     return _judged(notebook[key.name], key, notebook)[0] if key.name in notebook else NOT_ATTEMPTED
 
 
-def _judged(answer: Any, key: Key, notebook: Mapping[str, Any]) -> tuple[Verdict, list[Outcome]]:
-    verdict, outcomes = tried(answer, key)
+def _judged(
+    answer: Any, key: Key, notebook: Mapping[str, Any], *, inquiring: bool = False
+) -> tuple[Verdict, list[Outcome]]:
+    verdict, outcomes = tried(answer, key, inquiring=inquiring)
     if verdict.status == "passed" and (variable := from_the_shell(answer, key.name, notebook)):
         verdict = not_portable(f"relies on a shell command, through `{variable}`")
     return verdict, outcomes

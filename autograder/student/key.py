@@ -69,6 +69,11 @@ class Key:
     seconds: float = 5.0  # that the check allows for all its cases
     details: Mapping[str, Any] = field(default_factory=dict)  # anything else that the judge needs
 
+    @property
+    def probes(self) -> list[Probe]:
+        """Those of the cases, in order."""
+        return [case.probe for case in self.cases]
+
     def verdict(self, outcomes: Sequence[Outcome], traits: Traits) -> Verdict:
         """Judge the outcomes of the cases, in order."""
         if traits.is_stub:

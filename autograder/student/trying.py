@@ -12,13 +12,16 @@ from .judging.verdict import Verdict
 from .key import Key
 from .portability import OutOfTime, barred_actions, time_limit
 from .probing.clues import Clues
-from .probing.observing import observe
+from .probing.observing import observe_each
 from .probing.probe import Outcome
 from .probing.traits import traits_of
 
 
-def tried(answer: Any, key: Key) -> tuple[Verdict, list[Outcome]]:
-    """The verdict, and the outcome of each case if they all finished in time."""
+def tried(answer: Any, key: Key, *, inquiring: bool = False) -> tuple[Verdict, list[Outcome]]:
+    """The verdict, and the outcome of each case if they all finished in time.
+
+    Only when `inquiring` is a wrong answer searched for its line at fault, which takes longer.
+    """
     imported = len(sys.modules)
     outcomes, barred = _in_time(answer, key)
     if not outcomes and len(sys.modules) > imported:  # a first import is not the answer's time
@@ -33,7 +36,7 @@ def tried(answer: Any, key: Key) -> tuple[Verdict, list[Outcome]]:
         return not_portable(barred[0]), outcomes
     traits = traits_of(answer)
     verdict = key.verdict(outcomes, traits)
-    if verdict.budget:
+    if inquiring and verdict.budget:
         with contextlib.suppress(OutOfTime), time_limit(key.seconds):
             clues = _clues(answer, key, verdict)
             verdict = key.verdict(outcomes, replace(traits, clues=clues))
@@ -44,7 +47,7 @@ def _in_time(answer: Any, key: Key) -> tuple[list[Outcome], list[str]]:
     """The outcomes, or none if they took too long; and what the sandbox would have refused."""
     started, outcomes = time.monotonic(), []
     with contextlib.suppress(OutOfTime), barred_actions() as barred, time_limit(key.seconds):
-        outcomes = [observe(answer, case.probe, None, key.forbidden) for case in key.cases]
+        outcomes = observe_each(answer, key.probes, None, key.forbidden)
     return (outcomes if time.monotonic() - started <= key.seconds else []), barred
 
 
@@ -53,7 +56,7 @@ def _clues(answer: Any, key: Key, verdict: Verdict) -> Clues:
     if not (clues.repair and needs_proof(verdict)):
         return clues
     mended = repaired(answer, key.parameters, clues.repair.number)
-    return replace(clues, repaired=[observe(mended, case.probe) for case in key.cases])
+    return replace(clues, repaired=observe_each(mended, key.probes))
 
 
 def not_portable(action: str) -> Verdict:

@@ -3,7 +3,6 @@
 import contextlib
 import random
 import sys
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from types import FrameType
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..key import Case
-from ..probing.observing import Sink, fresh
+from ..probing.observing import Sink, fresh, silenced
 from ..values.codec import as_data
 from ..values.comparing import difference
 from ..values.numeric import arrays, distance, normalise
@@ -129,12 +128,7 @@ def quietly() -> Iterator[None]:
     random.seed(0)
     np.random.seed(0)
     try:
-        with (
-            contextlib.redirect_stdout(Sink()),
-            contextlib.redirect_stderr(Sink()),
-            warnings.catch_warnings(action="ignore"),
-            np.errstate(all="ignore"),
-        ):
+        with silenced(Sink()):
             yield
     finally:
         random.setstate(states[0])

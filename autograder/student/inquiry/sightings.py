@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..key import Case
+from ..probing.observing import has_changed
 from ..values.comparing import difference
 from .running import Meter, Run
 from .source import Function, Source
@@ -94,11 +95,8 @@ def _spoiling_line(source: Source, function: Function, case: Case, meter: Meter)
 
 
 def _is_changed(given: Sequence[Any], case: Case) -> bool:
-    pairs = [(a, b) for a, b in zip(given, case.arguments) if isinstance(b, np.ndarray | list)]
-    return any(
-        a.tobytes() != b.tobytes() if isinstance(b, np.ndarray) else repr(a) != repr(b)
-        for a, b in pairs
-    )
+    pairs = zip(given, case.arguments)
+    return any(has_changed(a, b) for a, b in pairs if isinstance(b, np.ndarray | list))
 
 
 def readings(source: Source) -> dict[str, int]:

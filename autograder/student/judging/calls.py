@@ -13,6 +13,7 @@ from ..probing.traits import Traits
 from . import detectors, repairs
 from .evidence import Evidence
 from .examples import error_advice, first_difference, worked_example
+from .flaws import flaws_of_form
 from .verdict import Finding, Status, Verdict
 
 MOSTLY_RIGHT_CREDIT = 0.5
@@ -44,7 +45,7 @@ _LEADS = {
 def judge_calls(key: Key, outcomes: Sequence[Outcome], traits: Traits) -> Verdict:
     """Full marks for right results throughout; otherwise the cause, the line and an example."""
     evidence = Evidence.of(key, outcomes, traits)
-    flaws = detectors.flaws_of_form(evidence)
+    flaws = flaws_of_form(evidence)
     if not evidence.failures:
         if not flaws:
             return Verdict.right()
@@ -56,7 +57,7 @@ def judge_calls(key: Key, outcomes: Sequence[Outcome], traits: Traits) -> Verdic
         is_settled = bool(declared) and not evidence.is_circumstantial(declared)
         causes = declared if is_settled else _causes(evidence, declared, repair)
     if repair and not is_settled:  # a flaw that the repair also mends is not a second mistake
-        left = detectors.flaws_of_form(Evidence.of(key, evidence.clues.repaired, traits))
+        left = flaws_of_form(Evidence.of(key, evidence.clues.repaired, traits))
         flaws = [flaw for flaw in flaws if flaw.id in {each.id for each in left}]
     findings = (*causes, *flaws)
     credit = math.prod(finding.credit for finding in findings) * _share_left(evidence, causes)

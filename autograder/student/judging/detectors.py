@@ -4,43 +4,13 @@ Each detector says only what holds on every case, and quotes nothing but public 
 """
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 
 from ..values.numeric import is_finite
+from ..values.showing import quoted
 from .evidence import Evidence, Parts, Trial
 from .verdict import Finding
-
-
-def flaws_of_form(evidence: Evidence) -> list[Finding]:
-    """Faults that can go with right values, or with any other mistake."""
-    key, trials, flaws = evidence.key, evidence.trials, []
-    pairs = [(t, g, e) for t in trials if t.has_right_shape for g, e in zip(t.got, t.expected)]
-    misshapen = [(t, g, e) for t, g, e in pairs if g.shape != e.shape]
-    # Any wrong shape differs by an axis of length 1 on a case that is small enough.
-    if misshapen and all(t.has_right_shape for t in trials if t.got):
-        trial, got, expected = misshapen[0]
-        wanted = f"shape {expected.shape}" if expected.ndim else "a plain number"
-        seen = f": {got.shape} where {wanted} is needed" if trial.case.public else ""
-        advice = (
-            f"The result's shape differs by an axis of length 1{seen}. That matters: NumPy "
-            "broadcasts (N, 1) against (N,) to (N, N) without complaint."
-        )
-        flaws.append(Finding("column-shape", 0.75, advice))
-    if key.needs_floats and any(got.dtype.kind != "f" and got.any() for _, got, _ in pairs):
-        advice = "The result can be an array of integers. It must hold floats, whatever comes in."
-        flaws.append(Finding("integer-result", 0.75, advice))
-    changed = [
-        n for i, n in enumerate(key.parameters) if any(i in t.outcome.changed for t in trials)
-    ]
-    if changed:
-        advice = (
-            f"Your function changes {_names(changed)}, so the caller's data is "
-            "spoilt. Operations such as `a -= b` and `a[0] = b` work in place: use a copy."
-        )
-        flaws.append(Finding("argument-changed", 0.5, advice))
-    return flaws
 
 
 def _nothing_returned(evidence: Evidence) -> Finding | None:
@@ -93,9 +63,9 @@ def _notebook_variable(evidence: Evidence) -> Finding | None:
     outer = traits.outer_arrays + (traits.outer_numbers if traits.unused else [])
     if not outer or 2 * len(evidence.failures) < len(evidence.trials):
         return None
-    idle = f", and never uses {_names(traits.unused)}" if traits.unused else ""
+    idle = f", and never uses {quoted(traits.unused)}" if traits.unused else ""
     advice = (
-        f"Your function reads {_names(outer)} from the notebook{idle}. It is called with other "
+        f"Your function reads {quoted(outer)} from the notebook{idle}. It is called with other "
         "data, so it must work from its arguments alone."
     )
     return Finding("notebook-variable", 0, advice)
@@ -271,7 +241,3 @@ NUMERIC = (
     _one_shape,
     _wrong_shape,
 )
-
-
-def _names(names: Sequence[str]) -> str:
-    return " and ".join(f"`{name}`" for name in names)

@@ -1,5 +1,6 @@
 """Outcomes set beside their cases, which is what diagnosis works from."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,44 +19,31 @@ from .verdict import Finding
 Parts = list[NDArray[Any]]
 
 
-@dataclass(frozen=True)
 class Trial:
-    """A case, and what the answer did on it."""
+    """A case, and what the answer did on it. For a numerical result:
 
-    case: Case
-    outcome: Outcome
+    `error` is how far off it is, and `expected` the arrays that it should have. `got` has its own,
+    if there are as many. They have the right shape if they differ only by axes of length 1.
+    """
+
+    def __init__(self, case: Case, outcome: Outcome) -> None:
+        self.case, self.outcome = case, outcome
+        self.is_numeric = case.probe.view == "numbers"  # so compared by norm, not by type
+        self.error, self.got, self.expected = math.inf, Parts(), Parts()
+        if self.is_numeric:
+            self.error = distance(outcome.value, case.expected)
+            self.got = arrays(outcome.value, case.expected) or []
+            self.expected = arrays(case.expected, case.expected) or []
+        self.has_right_shape = self.error < math.inf or _shapes(self.got) == _shapes(self.expected)
 
     @property
-    def is_numeric(self) -> bool:
-        """Whether the result is compared as numbers, by norm, rather than by type."""
-        return self.case.probe.view == "numbers"
-
-    @cached_property
-    def error(self) -> float:
-        """How far off a numerical result is."""
-        return distance(self.outcome.value, self.case.expected)
-
-    @cached_property
     def right(self) -> bool:
         """Whether the result is the expected one."""
-        if self.is_numeric:
-            return self.error <= self.case.tolerance
+        return self.error <= self.case.tolerance if self.is_numeric else self._is_equal
+
+    @cached_property
+    def _is_equal(self) -> bool:
         return not self.outcome.error and self.gives(self.case.expected)
-
-    @cached_property
-    def got(self) -> Parts:
-        """The arrays of a numerical result, if there are as many as expected."""
-        return (self.is_numeric and arrays(self.outcome.value, self.case.expected)) or []
-
-    @cached_property
-    def expected(self) -> Parts:
-        """The arrays that a numerical result should have."""
-        return (self.is_numeric and arrays(self.case.expected, self.case.expected)) or []
-
-    @cached_property
-    def has_right_shape(self) -> bool:
-        """Axes of length 1 aside."""
-        return [a.squeeze().shape for a in self.got] == [a.squeeze().shape for a in self.expected]
 
     def gives(self, output: Any) -> bool:
         """Whether the outcome is this output of a mistake, or of the reference."""
@@ -142,6 +130,10 @@ class Evidence:
             )
             for trial in self.trials
         )
+
+
+def _shapes(parts: Parts) -> list[tuple[int, ...]]:
+    return [part.squeeze().shape for part in parts]
 
 
 def _has_fractions(parts: Parts) -> bool:

@@ -4,9 +4,10 @@ import contextlib
 import copy
 import io
 import json
+import operator
 import traceback
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from .probe import Outcome, Probe, Step
 from .watching import watching_for
 
 ITSELF = Opaque("the object itself")
+
+_PLAIN = frozenset({int, float, str})
 
 
 class Sink(io.TextIOBase):
@@ -36,25 +39,46 @@ def observe(
     answer: Any, probe: Probe, sink: Sink | None = None, forbidden: Sequence[str] = ()
 ) -> Outcome:
     """Put the probe to an answer, silently and on copies of the arguments."""
-    arguments = probe.arguments or ()
-    given = list(map(fresh, arguments))
-    sink = sink or Sink()
-    printed_before = sink.count
-    value, error, detail, loose, used = None, "", "", False, list[str]()
+    return observe_each(answer, [probe], sink, forbidden)[0]
+
+
+def observe_each(
+    answer: Any, probes: Iterable[Probe], sink: Sink | None = None, forbidden: Sequence[str] = ()
+) -> list[Outcome]:
+    """The same for several probes. Once memory has run out, the rest are not tried."""
+    sink, outcomes = sink or Sink(), list[Outcome]()
+    with silenced(sink):
+        for probe in probes:
+            is_spent = outcomes and outcomes[-1].error == "MemoryError"
+            outcomes.append(outcomes[-1] if is_spent else _outcome(answer, probe, sink, forbidden))
+    return outcomes
+
+
+@contextlib.contextmanager
+def silenced(sink: Sink) -> Iterator[None]:
+    """Prints go to the sink, and warnings nowhere."""
     with (
         contextlib.redirect_stdout(sink),
         contextlib.redirect_stderr(Sink()),
         warnings.catch_warnings(action="ignore"),
         np.errstate(all="ignore"),
     ):
-        try:
-            with watching_for(forbidden, used):
-                result = _result(answer, probe, given)
-            loose = probe.view == "numbers" and is_loose(result)
-            value = normalise(result) if probe.view == "numbers" else as_data(result)
-        except (Exception, SystemExit) as raised:
-            error, detail = type(raised).__name__, describe_error(raised)
-    changed = [i for i, old in enumerate(arguments) if _snapshot(old) != _snapshot(given[i])]
+        yield
+
+
+def _outcome(answer: Any, probe: Probe, sink: Sink, forbidden: Sequence[str]) -> Outcome:
+    arguments = probe.arguments or ()
+    given = list(map(fresh, arguments))
+    printed_before = sink.count
+    value, error, detail, loose, used = None, "", "", False, list[str]()
+    try:
+        with watching_for(forbidden, used):
+            result = _result(answer, probe, given)
+        loose = probe.view == "numbers" and is_loose(result)
+        value = normalise(result) if probe.view == "numbers" else as_data(result)
+    except (Exception, SystemExit) as raised:
+        error, detail = type(raised).__name__, describe_error(raised)
+    changed = [i for i, old in enumerate(arguments) if has_changed(given[i], old)]
     printed = sink.count > printed_before
     return Outcome(value, error, detail, changed, printed, used[0] if used else "", loose)
 
@@ -76,8 +100,11 @@ def fresh(argument: Any) -> Any:
     """A copy that shares nothing with the argument."""
     if isinstance(argument, np.ndarray) and argument.dtype.kind != "O":
         return argument.copy()
-    # JSON makes a new infinity, for which `k is np.inf` would be false.
-    return np.inf if type(argument) is float and argument == np.inf else copy.deepcopy(argument)
+    if type(argument) is float:  # JSON makes a new infinity, for which `k is np.inf` is false
+        return np.inf if argument == np.inf else argument
+    if type(argument) is list and _PLAIN.issuperset(map(type, argument)):
+        return argument.copy()
+    return copy.deepcopy(argument)
 
 
 def _result(answer: Any, probe: Probe, given: list[Any]) -> Any:
@@ -105,11 +132,19 @@ def _take(step: Step, thing: Any) -> Any:
     return ITSELF if result is thing else result
 
 
-def _snapshot(argument: Any) -> Any:
-    if isinstance(argument, np.ndarray) and argument.dtype.kind != "O":
-        return argument.shape, argument.tobytes()
-    if isinstance(argument, int | float | str):
-        return None
+def has_changed(given: Any, original: Any) -> bool:
+    """Whether a `fresh` copy of an argument no longer holds what the original does."""
+    if given is original:  # so it cannot be changed
+        return False
+    if isinstance(original, np.ndarray) and original.dtype.kind != "O":
+        return bool(given.shape != original.shape or given.tobytes() != original.tobytes())
+    is_flat = type(original) is list and len(given) == len(original)
+    if is_flat and all(map(operator.is_, given, original)):
+        return False
+    return _text(given) != _text(original)
+
+
+def _text(argument: Any) -> str | None:
     try:
         return json.dumps(encode(argument, trusted=True))
     except ValueError:  # something has been put in it that no argument holds

@@ -1,6 +1,5 @@
 """What can be asked of a student's code, as plain data, and what comes back."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -44,11 +43,6 @@ class Probe:
             steps = [list(vars(step).values()) for step in self.steps]
             data["script"] = encode([self.options, steps], trusted=True)
         return data
-
-    @cached_property
-    def text(self) -> str:
-        """The same as JSON text, made once for a whole class."""
-        return json.dumps(self.data)
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> "Probe":

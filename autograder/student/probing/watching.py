@@ -5,6 +5,7 @@ import os
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from types import FrameType
 
 _STANDARD = ("<frozen ", os.path.dirname(os.__file__))
@@ -15,13 +16,15 @@ def package_of(module: str, packages: Sequence[str]) -> str:
     return next((each for each in packages if f"{module}.".startswith(f"{each}.")), "")
 
 
-@contextlib.contextmanager
-def watching_for(packages: Sequence[str], used: list[str]) -> Iterator[None]:
+def watching_for(packages: Sequence[str], used: list[str]) -> AbstractContextManager[None]:
     """Adds to `used` the first package that is called. Importing it does not count."""
     # Tracing is slow. A function that imports the package now is caught on its next case.
-    if not (loaded := [package for package in packages if package in sys.modules]):
-        yield
-        return
+    loaded = [package for package in packages if package in sys.modules]
+    return _tracing(loaded, used) if loaded else contextlib.nullcontext()
+
+
+@contextlib.contextmanager
+def _tracing(loaded: Sequence[str], used: list[str]) -> Iterator[None]:
     prefixes = tuple(loaded)
 
     def on_call(frame: FrameType, _event: str, _argument: object) -> None:

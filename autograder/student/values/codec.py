@@ -20,7 +20,7 @@ from . import frames, functions
 MAX_ENTRIES = 20_000  # in one result
 MAX_DEPTH = 40
 
-_ARRAYS = {"floats": "float64", "integers": "int64"}
+_ARRAYS = {"floats": np.dtype(np.float64), "integers": np.dtype(np.int64)}
 _MAX_ARRAY_BYTES = 2**26
 
 
@@ -74,13 +74,13 @@ class _Walk:
             raise TooLarge(f"a huge result (over {MAX_ENTRIES:,} entries)")
 
     def each(self, entries: Iterable[Any]) -> list[Any]:
-        if not isinstance(entries, Sized):  # it may never end
+        if type(entries) is not list and not isinstance(entries, Sized):  # it may never end
             entries = list(islice(entries, MAX_ENTRIES + 1))
         self.spend(len(entries))
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise TooLarge(f"a value that is nested over {MAX_DEPTH} deep, or holds itself")
-        walked = list(map(self, entries))
+        walked = [entry if type(entry) is float else self(entry) for entry in entries]
         self.depth -= 1
         return walked
 
@@ -116,8 +116,8 @@ class _Encoder(_Walk):
     def _array(self, array: NDArray[Any]) -> Any:
         self.spend(_extent(array.shape))
         data: dict[str, Any] = {"shape": list(array.shape)}
-        for tag, name in _ARRAYS.items():
-            if array.dtype == name:
+        for tag, usual in _ARRAYS.items():
+            if array.dtype == usual:
                 return data | {tag: array.ravel().tolist()}
         if array.dtype.kind == "V":
             return {"opaque": "an array of records"}
@@ -187,12 +187,12 @@ class _Decoder(_Walk):
 
     def _array(self, data: dict[str, Any]) -> NDArray[Any]:
         shape = data["shape"]
-        if len(shape) > 32 or not all(type(size) is int and size >= 0 for size in shape):
+        if len(shape) > 32 or {*map(type, shape)} - {int} or (shape and min(shape) < 0):
             raise ValueError("not a shape")
         self.spend(_extent(shape))
-        for tag, name in _ARRAYS.items():
+        for tag, usual in _ARRAYS.items():
             if tag in data:
-                return np.array(data[tag], dtype=name).reshape(shape)
+                return np.array(data[tag], usual).reshape(shape)
         self.left += math.prod(shape)
         dtype, entries = _dtype(data["dtype"]), self.each(data["entries"])
         if dtype.itemsize * len(entries) > _MAX_ARRAY_BYTES:
@@ -211,4 +211,4 @@ def _dtype(name: Any) -> np.dtype[Any]:
 
 def _extent(shape: Iterable[int]) -> int:
     """An array of shape (10**9, 0) has no entries, but takes long to walk."""
-    return math.prod(size or 1 for size in shape)
+    return math.prod(filter(None, shape))

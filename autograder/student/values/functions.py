@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 
 _SENT = "_sent_as"  # on a decoded function, whose source is in no file
+_LOAD_GLOBAL = dis.opmap["LOAD_GLOBAL"]
 
 
 def is_code(value: Any) -> bool:
@@ -75,8 +76,15 @@ def source_of(function: Any) -> str:
 @functools.lru_cache(maxsize=512)
 def globals_read(code: CodeType) -> frozenset[str]:
     """The global names that some code, or any function inside it, reads."""
-    names = frozenset(s.argval for s in dis.get_instructions(code) if s.opname == "LOAD_GLOBAL")
-    return names.union(*(globals_read(c) for c in code.co_consts if isinstance(c, CodeType)))
+    names, number = set(), 0
+    # `dis` would describe every instruction, which takes longer than running most answers.
+    for operation, byte in zip(code.co_code[::2], code.co_code[1::2]):
+        number = number << 8 | byte
+        if operation == _LOAD_GLOBAL:
+            names.add(code.co_names[number >> 1])  # the last bit is a flag
+        number *= operation == dis.EXTENDED_ARG
+    inner = (globals_read(each) for each in code.co_consts if isinstance(each, CodeType))
+    return frozenset(names).union(*inner)
 
 
 def _public_name(value: Any) -> str | None:

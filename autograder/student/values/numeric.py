@@ -13,6 +13,7 @@ from .codec import MAX_ENTRIES
 Value: TypeAlias = "NDArray[Any] | tuple[Value, ...] | str | None"
 
 _MAX_PARTS = 16
+_WIDEST = {"f": np.dtype(np.float64)} | dict.fromkeys("biu", np.dtype(np.int64))  # by kind
 
 
 def normalise(returned: Any, nested: bool = False) -> Value:
@@ -21,29 +22,31 @@ def normalise(returned: Any, nested: bool = False) -> Value:
         return None
     if isinstance(returned, zip):  # `return zip(*pairs)` unpacks like a tuple
         returned = tuple(itertools.islice(returned, MAX_ENTRIES + 1))
-    kind = f"a value of type {type(returned).__name__[:40]}"
-    is_sequence = isinstance(returned, list | tuple | range)
+    is_sequence = isinstance(returned, (list, tuple, range))
     if is_sequence and len(returned) > MAX_ENTRIES:
         return f"a huge result ({len(returned):,} entries)"
-    if isinstance(returned, str | bytes):
-        return kind
+    if (array := _as_numbers(returned)) is not None:
+        return array
+    if is_sequence and not nested and len(returned) <= _MAX_PARTS:
+        return tuple(normalise(part, nested=True) for part in returned)
+    return f"a value of type {type(returned).__name__[:40]}"
+
+
+def _as_numbers(returned: Any) -> Value:
+    """None if it does not make one array of numbers."""
+    if isinstance(returned, (str, bytes)):
+        return None
     try:
         array = np.asarray(returned)
         if array.size > MAX_ENTRIES:
             return f"a huge result ({array.size:,} entries)"
         if array.dtype.kind == "c" and np.allclose(array.imag, 0, atol=1e-12):
             array = array.real
-        if array.dtype.kind in "biu":
-            return array.astype(np.int64)
         if array.dtype.kind == "O":
             return np.array([float(entry) for entry in array.flat]).reshape(array.shape)
-        if array.dtype.kind == "f":
-            return array.astype(float)
-    except (TypeError, ValueError, OverflowError):
-        pass
-    if is_sequence and not nested and len(returned) <= _MAX_PARTS:
-        return tuple(normalise(part, nested=True) for part in returned)
-    return kind
+        return array.astype(_WIDEST[array.dtype.kind])
+    except (TypeError, ValueError, OverflowError, KeyError):
+        return None
 
 
 def is_value(value: Any) -> bool:
@@ -51,7 +54,7 @@ def is_value(value: Any) -> bool:
     if isinstance(value, tuple):
         return all(map(is_value, value))
     if isinstance(value, np.ndarray):
-        return value.dtype in (np.float64, np.int64)
+        return value.dtype in _WIDEST.values()
     return value is None or isinstance(value, str)
 
 

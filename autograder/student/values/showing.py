@@ -1,6 +1,7 @@
 """Values in messages."""
 
 import reprlib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,11 @@ def show(value: Any, indent: int = 0) -> str:
 
 def _has_rows(value: Any) -> bool:
     return isinstance(value, np.ndarray) or frames.is_table(value) or frames.is_series(value)
+
+
+def quoted(names: Iterable[str]) -> str:
+    """Names from the code, for a sentence."""
+    return " and ".join(f"`{name}`" for name in names)
 
 
 def printable(text: object, limit: int = 500) -> str:

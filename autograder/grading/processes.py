@@ -1,0 +1,59 @@
+"""Where workers come from: this machine's cores, or a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import tempfile
+import threading
+from concurrent.futures import Executor, ProcessPoolExecutor
+from typing import Any
+
+import psutil
+
+from autograder.errors import UserError
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def local_pool(temporary: str) -> Executor:
+    """A process for each core. They keep their temporary files in the folder that is given."""
+    context = multiprocessing.get_context("fork" if _is_worth_forking() else "spawn")
+    return ProcessPoolExecutor(core_count(), context, _start_worker, (temporary,))
+
+
+def dask_client(scheduler: str) -> Any:
+    """A connection to a scheduler that has a worker."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UserError("--scheduler needs Dask. Install this kit's `cluster` extra.") from None
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+        client.wait_for_workers(1, timeout=30)
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"No Dask scheduler with a worker answers at {scheduler}. Start them, or leave out "
+            "--scheduler to grade on this machine."
+        ) from error
+    return client
+
+
+def _is_worth_forking() -> bool:
+    """A fork saves each worker its imports. It is unsafe with threads, and large after nbgrader."""
+    is_light = "nbgrader.api" not in sys.modules
+    return sys.platform == "linux" and is_light and psutil.Process().num_threads() == 1
+
+
+def _start_worker(temporary: str) -> None:
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    tempfile.tempdir = temporary
+    signal.signal(signal.SIGINT, lambda *_: os._exit(1))
+    threading.Thread(target=end_with_parent, daemon=True).start()
