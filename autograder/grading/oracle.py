@@ -16,6 +16,7 @@ from autograder.student.values.numeric import normalise
 MAX_SIZE = 250
 
 _MOST_KEPT, _LONGEST_KEPT = 2000, 1000  # answers for one batch, and characters in each
+_LONGEST_QUESTION = 4000  # characters, of one whose answer is remembered
 
 
 class Oracle:
@@ -40,7 +41,8 @@ class Oracle:
         if name not in self.exercises:
             raise ValueError(f"nobody was told to ask for {name}")
         self.asked[name] = None
-        digest, answer = _answer(self.exercises[name], encoded)
+        answering = _remembered if len(encoded) < _LONGEST_QUESTION else _answer
+        digest, answer = answering(self.exercises[name], encoded)
         if digest and answer and len(answer) < _LONGEST_KEPT:
             if len(known := self._known[name]) >= _MOST_KEPT:
                 known.clear()
@@ -62,6 +64,9 @@ def _answer(exercise: FollowThrough, encoded: str) -> tuple[bytes, str | None]:
         return digest, json.dumps(encode(result, trusted=True))
     except Exception:  # the arguments are the student's
         return b"", None
+
+
+_remembered = functools.lru_cache(maxsize=512)(_answer)  # a class asks much the same
 
 
 def _modest(given: Any, example: Any) -> Any:

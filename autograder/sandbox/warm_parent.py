@@ -58,7 +58,5 @@ def _fork_on_request(control: socket.socket, confinement: Confinement) -> None:
 def _preload(modules: list[str]) -> None:
     for name in modules:
         if name not in sys.modules:
-            with contextlib.suppress(
-                Exception
-            ):  # the child will meet the same error, and report it
+            with contextlib.suppress(Exception):  # the child will meet it too, and report it
                 importlib.import_module(name)
