@@ -22,11 +22,12 @@ def register(database: Session, course: Course, outline: Outline) -> Any:
     if not database.get(api.Course, course_id):
         database.add(api.Course(id=course_id))
     assignment = find_assignment(database, outline.name)
-    assignment = assignment or api.Assignment(outline.name, course_id=course_id)
+    database.add(assignment := assignment or api.Assignment(outline.name, course_id=course_id))
     # nbgrader's generate_assignment changes the cells' points too, so we keep our own copy.
     kept = [row.points for row in rows_of(database, LESSONS, lesson=outline.name) if row.points]
     before = kept[0] if kept else cell_points(assignment)
     _register_notebooks(database, assignment, outline)
+    _register_readings(database, course, assignment)
     database.flush()
     database.expire_all()
     after = cell_points(assignment)
@@ -40,14 +41,33 @@ def register(database: Session, course: Course, outline: Outline) -> Any:
 def _register_notebooks(database: Session, assignment: Any, outline: Outline) -> None:
     known = {notebook.name: notebook for notebook in assignment.notebooks}
     for name, template in outline.templates.items():
-        kernel = json.dumps(template.notebook["metadata"].get("kernelspec", {}))
-        notebook = known.pop(name, None) or api.Notebook(name=name, kernelspec=kernel)
-        notebook.assignment = assignment
-        database.add(notebook)
+        notebook = known.pop(name, None) or _new_notebook(assignment, template)
         _register_cells(database, notebook, template)
     for notebook in known.values():  # these have no points, or have left the lesson
         for cell in notebook.grade_cells + notebook.task_cells:
             _remove(database, cell)
+
+
+def _register_readings(database: Session, course: Course, assignment: Any) -> None:
+    """nbgrader's commands fail unless each submission has the notebooks without points too."""
+    lesson, known = assignment.name, {notebook.name: notebook for notebook in assignment.notebooks}
+    if course.is_declared(lesson):
+        readings = [each for each in course.templates_in("release", lesson) if not each.parts]
+    else:
+        paths = course.readings(lesson).values()
+        readings = [Template(path.stem, course.master(path).released) for path in paths]
+    for template in readings:
+        if not (notebook := known.get(template.name)):
+            _register_cells(database, notebook := _new_notebook(assignment, template), template)
+        has_it = {each.assignment_id for each in notebook.submissions}
+        for submission in (each for each in assignment.submissions if each.id not in has_it):
+            database.add(api.SubmittedNotebook(notebook=notebook, assignment=submission))
+
+
+def _new_notebook(assignment: Any, template: Template) -> Any:
+    kernel = json.dumps(template.notebook["metadata"].get("kernelspec", {}))
+    assignment.notebooks.append(notebook := api.Notebook(name=template.name, kernelspec=kernel))
+    return notebook
 
 
 def _register_cells(database: Session, notebook: Any, template: Template) -> None:

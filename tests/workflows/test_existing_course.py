@@ -150,15 +150,16 @@ def test_our_grading_keeps_all_that_people_and_nbgrader_stored(room):
 
 
 def test_nbgrader_can_carry_on_from_a_gradebook_that_we_began(room):
-    (expected,) = stored(
-        room, "(select name, locked, source, checksum from source_cell where name != 'text')"
-    )
+    cells = "(select name, locked, source, checksum from source_cell)"
+    expected = stored(room, cells, "(select name from notebook)")
     (room.root / "grades.sqlite").unlink()
-    (room.root / "source" / SET / "reading.ipynb").unlink()  # we register only what has points
     room("grade", SET)
-    assert stored(room, "(select name, locked, source, checksum from source_cell)") == [expected]
+    assert stored(room, cells, "(select name from notebook)") == expected
+    room.marks(SET)
     with stock(room) as api:
         assert (done := api.generate_assignment(SET))["success"], done
+        with api.gradebook as book:  # `autograde` looks this up, and fails without it
+            assert book.find_submission_notebook("reading", SET, "cy").max_score == 0
 
 
 def test_a_download_graded_again_in_place_is_no_resubmission(room):
