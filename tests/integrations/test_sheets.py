@@ -10,6 +10,7 @@ from lms_rules import brightspace_grades, canvas_grades, moodle_grades
 
 from autograder.errors import UserError
 from autograder.integrations.lms import sheets
+from autograder.integrations.lms.groups import read_groups
 from autograder.integrations.lms.plain import plain_csv
 from autograder.integrations.lms.sheets import Mark, read_sheet
 
@@ -206,6 +207,11 @@ def test_the_maximum_is_found_in_an_edited_sheet(load, text):
     assert fill(load(text), *MARKS) == ({"11": "10.5", "12": "20"}, [])
 
 
+def test_brightspaces_maximum_may_be_two_words(load):
+    sheet = load(BRIGHTSPACE.replace("MaxPoints", "Max Points"))
+    assert fill(sheet, Mark("jdoe", "", 5, 10)) == ({"jdoe": "10"}, [])
+
+
 def test_a_maximum_in_thousands(load):
     sheet = load(CANVAS.replace("20.00", '"1,000.00"'))
     assert fill(sheet, MARKS[0])[0] == {"11": "525"}
@@ -284,6 +290,23 @@ def test_moodle_in_german(load, workflow):
     assert sheets.fill(sheet, "04_ridge", MARKS)[0].decode() == text.format("10,5")
 
 
+def test_a_translated_worksheet_keeps_a_first_student_whose_row_is_odd(load):
+    sheet = load(
+        "ID;Name;E-Mail-Adresse;Status;Bewertung;Bestwertung;Kann geändert werden\n"
+        "Teilnehmer/in11;Jörg Weiß;jw@uni.de;Abgegeben;-;20,00;Ja\n"
+        "Teilnehmer/in12;Eva Roth;er@uni.de;Abgegeben;3,00;20,00;Ja\n"
+    )
+    assert [person.student_id for person in sheet.people] == ["jw@uni.de", "er@uni.de"]
+
+
+def test_a_group_is_one_group_however_its_name_is_capitalised(tmp_path):
+    (tmp_path / "groups.csv").write_text("student_id,group\nann,Team A\nbob,team a\ncy,Team B\n")
+    assert read_groups(tmp_path / "groups.csv", None) == {
+        "Team A": ["ann", "bob"],
+        "Team B": ["cy"],
+    }
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -291,10 +314,11 @@ def test_moodle_in_german(load, workflow):
         (b"", "not a Canvas"),
         (random.Random(0).randbytes(999), "not"),
         ("student_id,name,status,score,max_score\ns1,Jane,graded,3,14\n", "not a Canvas"),
+        ("Last Name,First Name,Username,Student ID\nDoe,Jane,jdoe,7\n", "leave out --sheet"),
         (CANVAS.replace(",12,", ",11,"), "two rows"),
         (CANVAS.replace(",12,", ",1.2E+14,"), "not a whole number"),
     ],
-    ids=["xlsx", "empty", "binary", "other csv", "repeated id", "rounded id"],
+    ids=["xlsx", "empty", "binary", "other csv", "Blackboard", "repeated id", "rounded id"],
 )
 def test_what_is_not_a_sheet_is_refused(load, content, message):
     with pytest.raises(UserError, match=message):

@@ -83,6 +83,8 @@ def open_listing(path: Path, limits: SizeLimits) -> Iterator[Listing]:
         listing = Listing(limits)
         listing.add(path.name, path.stat().st_size, True, partial(_open_file, path))
         yield listing
+    elif path.is_file() and path.suffix.lower() == ".csv":
+        raise UserError(f"{path.name} is a sheet. Give the download first, then --sheet {path}.")
     elif path.is_file():
         with _open_zip(path.name, path) as archive:
             yield _list_zip(path.name, archive, archive.open, limits)
@@ -115,7 +117,10 @@ def _is_litter(name: str) -> bool:
 
 def _read(name: str, size: int, opener: Callable[[], IO[bytes]], limit: int) -> bytes:
     if size > limit:
-        raise UserError(f"{name} is {size:,} bytes, over the limit of {limit:,} for one file.")
+        raise UserError(
+            f"{name} is {size:,} bytes, over the limit of {limit:,} for one file. Get a smaller "
+            "copy, or raise c.Grader.file_mb."
+        )
     try:
         with opener() as stream:
             data = stream.read(size + 1)  # bounded, because a zip can lie about a size
@@ -167,7 +172,8 @@ def _list_zip(
     if len(members) > MAX_ENTRIES or total > limits.archive_bytes:
         raise UserError(
             f"{name} unpacks to {total:,} bytes in {len(members):,} files, over the limit of "
-            f"{limits.archive_bytes:,} bytes or {MAX_ENTRIES:,} files. Make it smaller."
+            f"{limits.archive_bytes:,} bytes or {MAX_ENTRIES:,} files. Split it, or raise "
+            "c.Grader.archive_mb."
         )
 
     def opener(info: zipfile.ZipInfo) -> IO[bytes]:

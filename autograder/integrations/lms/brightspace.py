@@ -47,7 +47,7 @@ class BrightspaceSheet(Sheet):
         at, doubt = choose_column(
             {at: (m[1], m[1], m[0]) for at, m in items.items()}, lesson, column
         )
-        maximum = re.search(r"MaxPoints: ?(\S+)", items[at][2] or "", re.IGNORECASE)
+        maximum = re.search(r"Max ?Points: ?(\S+)", items[at][2] or "", re.IGNORECASE)
         return Target(at, [maximum[1] if maximum else ""], doubt)
 
     def upload(self, target: Target, grades: Sequence[tuple[Person, str]]) -> bytes:

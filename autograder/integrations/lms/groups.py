@@ -27,16 +27,19 @@ def read_groups(path: Path, sheet: Sheet | None) -> Groups:
             if ids and names:
                 return _members(rows[index + 1 :], ids[0], names[0], sheet)
     raise UserError(
-        f"{path.name} needs the columns student_id and group, or canvas_user_id and group_name."
+        f"{path.name} is not a list of groups. Give it the columns student_id and group, or pass "
+        "Canvas's export of a group set."
     )
 
 
 def _members(rows: list[Row], id_column: int, name_column: int, sheet: Sheet | None) -> Groups:
     group_of: dict[Owner, str] = {}
+    spellings: dict[str, str] = {}
     for row in rows:
         id_, name = row.get(id_column).removeprefix("#").removesuffix(".0"), row.get(name_column)
         if not (id_ and name):
             continue
+        name = spellings.setdefault(name.casefold(), name)
         member = (sheet.by_lms_id.get(id_) or sheet.find(id_)) if sheet else id_
         if not member:
             raise UserError(f"{id_}, of {name}, is not on the sheet. Correct the list of groups.")

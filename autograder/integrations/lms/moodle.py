@@ -13,10 +13,11 @@ from autograder.integrations.lms.claims import Claim, plain_name
 from autograder.integrations.lms.columns import NUMBER, number
 from autograder.integrations.lms.ids import safe_id
 from autograder.integrations.lms.roll import Person, Sheet, Target, whole_number
-from autograder.integrations.lms.table import Row
+from autograder.integrations.lms.table import CsvFile, Row
 from autograder.integrations.lms.times import parse_time
 
 _FILE_NAME = re.compile(r"((.*?)(?:_(\d+))?)_assignsubmission_[a-z]+_?(.*)")
+_PARTICIPANT = re.compile(r"\D+\d+")
 _YES = re.compile("yes|ja|oui|sí|sì|si|sim|tak|ano|kyllä|evet|да|はい|是")
 _NO = re.compile("no|nein|nee|nej|nei|non|não|nie|ne|ei|hayır|нет|いいえ|否")
 _STATUS = re.compile("statu[st]|estado|estat|stato|stav|état|tila|durum|статус|ステータス|状态")
@@ -72,7 +73,18 @@ class MoodleSheet(Sheet):
         return "," if self.table.separator == ";" else "."
 
 
-def translated_header(header: Row, row: Row) -> list[str]:
+def translated_sheet(table: CsvFile, rows: list[Row]) -> MoodleSheet | None:
+    """The worksheet in another language. Its header is the last row above the participants."""
+    top = 0
+    for index, row in enumerate(rows):
+        if not _PARTICIPANT.fullmatch(row.get(0)):
+            top = index
+        elif header := _translated_header(rows[top], row):
+            return MoodleSheet(table, header, rows[top:]) if top < index else None
+    return None
+
+
+def _translated_header(header: Row, row: Row) -> list[str]:
     """Moodle translates its headers but keeps their order, so a student's row shows which is which.
 
     It runs: participant, [name, e-mail, ...], status, ..., grade, maximum, [workflow], yes or no.
@@ -98,7 +110,7 @@ def _status_and_group(header: Row, unknown: list[int]) -> dict[int, str]:
 
 
 def _maximum_and_flag(row: Row) -> tuple[int, int] | None:
-    for flag in range(4, len(row.cells)) if re.fullmatch(r"\D+\d+", row.get(0)) else ():
+    for flag in range(4, len(row.cells)):
         top, answer = flag - (1 if NUMBER.fullmatch(row.get(flag - 1)) else 2), row.get(flag)
         is_flag = _YES.fullmatch(answer.casefold()) or _NO.fullmatch(answer.casefold())
         grade_fits = not row.get(top - 1) or NUMBER.fullmatch(row.get(top - 1))

@@ -11,7 +11,7 @@ from autograder.integrations.lms.brightspace import BrightspaceSheet
 from autograder.integrations.lms.canvas import CanvasSheet
 from autograder.integrations.lms.claims import plain_name
 from autograder.integrations.lms.columns import number
-from autograder.integrations.lms.moodle import MoodleSheet, translated_header
+from autograder.integrations.lms.moodle import MoodleSheet, translated_sheet
 from autograder.integrations.lms.roll import Person, Sheet, name_key
 from autograder.integrations.lms.table import CsvFile, read_tables
 
@@ -40,7 +40,7 @@ def read_sheet(path: Path) -> Sheet:
     raise UserError(
         f"{path.name} is not a Canvas gradebook export (columns Student, ID), a Moodle grading "
         "worksheet (Identifier, Grade) or a Brightspace export (End-of-Line Indicator). Download "
-        "it again, if need be with the LMS set to English."
+        "it again, if need be with the LMS set to English. For any other LMS, leave out --sheet."
     )
 
 
@@ -55,10 +55,7 @@ def _recognised(table: CsvFile) -> Sheet | None:
         plain = list(map(plain_name, header))
         if "endoflineindicator" in plain and {"orgdefinedid", "username"} & {*plain}:
             return BrightspaceSheet(table, plain, rows[index:])
-    for index, row in enumerate(rows[1:]):
-        if header := translated_header(rows[index], row):
-            return MoodleSheet(table, header, rows[index:])
-    return None
+    return translated_sheet(table, rows)
 
 
 def scaled(score: float, out_of: float, maximum: float | None) -> tuple[float, str]:

@@ -73,12 +73,12 @@ def read_tables(path: Path) -> list[CsvFile]:
     try:
         raw = path.read_bytes()
     except OSError as error:
-        raise UserError(f"Cannot read the sheet {path}: {error.strerror}.") from error
+        raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if raw.startswith(WORKBOOKS):
-        raise UserError(f"{path.name} is a workbook or a zip. Pass the grade sheet, saved as CSV.")
+        raise UserError(f"{path.name} is a workbook or a zip. Pass the sheet, saved as CSV.")
     # No threshold for "mess": a list of names looks nothing like prose.
     match = from_bytes(raw, cp_isolation=ENCODINGS, threshold=float("inf")).best()
     if match is None:
-        raise UserError(f"{path.name} is not text. Pass the grade sheet, saved as CSV.")
+        raise UserError(f"{path.name} is not text. Pass the sheet, saved as CSV.")
     bom = next((bom for bom in BOMS if match.bom and raw.startswith(bom)), b"")
     return [CsvFile(str(match), sep, BOMS.get(bom, match.encoding), bom) for sep in ",;\t|"]
