@@ -56,7 +56,8 @@ class CanvasAssignment:
         self._server, self._course = match[1], f"courses/{match[2]}"
         self._path = f"{self._course}/assignments/{match[3]}"
         self.url = f"{self._server}/{self._path}"
-        if url.startswith("http:") and urlsplit(url).hostname not in ("localhost", "127.0.0.1"):
+        server = urlsplit(self._server)
+        if server.scheme == "http" and server.hostname not in ("localhost", "127.0.0.1"):
             raise UserError("The address must begin with https://, or the token could be read.")
         token = os.environ.get(TOKEN, "").strip()
         if not re.fullmatch(r"[!-~]+", token):
@@ -143,11 +144,11 @@ class CanvasAssignment:
 
 def _fault(error: Exception) -> str:
     if isinstance(error, exceptions.RateLimitExceeded) or "Rate Limit" in str(error):
-        return "is still throttling requests"
+        return "is still throttling requests. Try again in a few minutes"
     if isinstance(error, exceptions.Unauthorized | exceptions.Forbidden):
-        return "does not allow this. The token must be that of a teacher in the course"
+        return "does not allow this. Use the token of a teacher in the course"
     if isinstance(error, requests.Timeout):
-        return f"gave no answer in {TIMEOUT:g} seconds"
+        return f"gave no answer in {TIMEOUT:g} seconds. Try again later"
     if isinstance(error, requests.ConnectionError):
-        return "cannot be reached"
-    return f"answered with an error ({type(error).__name__})"
+        return "cannot be reached. Check the address and your connection"
+    return f"answered with an error ({type(error).__name__}). Try again later"

@@ -108,3 +108,9 @@ def test_a_wrong_call_names_its_cause(room, address, monkeypatch, token, suffix,
     monkeypatch.setenv("CANVAS_TOKEN", token)
     with pytest.raises(UserError, match=message):
         room("canvas", "pull", LESSON, address + suffix)
+
+
+@pytest.mark.parametrize("before", ["", " "])
+def test_an_address_that_would_send_the_token_in_the_clear_is_refused(before):
+    with pytest.raises(UserError, match="https"):
+        canvas_api.CanvasAssignment(f"{before}http://canvas.example.edu/courses/1/assignments/2")
