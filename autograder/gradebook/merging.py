@@ -14,6 +14,7 @@ from autograder.gradebook.book import Gradebook
 from autograder.gradebook.entering import manual_work
 from autograder.gradebook.records import Record
 from autograder.gradebook.roster import add_aliases, current_ids
+from autograder.gradebook.sharing import leave_to_group
 from autograder.gradebook.tables import ALLOWANCES, PREFIX, RECORDS, put, rows_of
 
 
@@ -146,6 +147,7 @@ def _carry_over(
 
 def _delete(database: Session, submission: Any) -> None:
     database.flush()
+    leave_to_group(database, submission)
     for notebook in submission.notebooks:
         for row in [*notebook.grades, *notebook.comments, notebook]:
             database.delete(row)

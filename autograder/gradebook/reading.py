@@ -9,6 +9,7 @@ import sqlalchemy as sql
 from nbgrader import api
 from sqlalchemy.orm import Session
 
+from autograder.errors import UserError
 from autograder.gradebook.records import Record
 from autograder.gradebook.submitted import Fingerprint
 from autograder.gradebook.tables import RECORDS, SEEN, exists
@@ -40,6 +41,11 @@ class Stored:
 def find_assignment(database: Session, lesson: str) -> Any:
     """nbgrader's row for a lesson, or None."""
     return database.query(api.Assignment).filter_by(name=lesson).one_or_none()
+
+
+def nothing_graded(lesson: str) -> UserError:
+    """What a command that needs marks raises without them."""
+    return UserError(f"Nothing has been graded in {lesson}. Run `autograder grade {lesson}` first.")
 
 
 def cell_points(assignment: Any) -> dict[str, float]:
@@ -101,7 +107,7 @@ def read_submissions(
 
     def rows(select: Any) -> list[tuple[Stored, Any]]:
         """Leaves out a submission that a running `grade` has stored since the first query."""
-        return [(found[row[0]], row[1:]) for row in run(select) if row[0] in found]
+        return [(found[row[0]], row[1:]) for row in run(select).all() if row[0] in found]
 
     penalty = notebook.late_submission_penalty
     for stored, (points,) in rows(query(penalty).join(submission.notebooks)):

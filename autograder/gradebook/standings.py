@@ -1,33 +1,21 @@
 """Reads the gradebook into rows: automatic marks, manual marks and late penalties together."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any, TypeVar
-
-from sqlalchemy.orm import Session
+from typing import Any
 
 from autograder.course.catalogue import Course
 from autograder.gradebook import submitted
 from autograder.gradebook.allowances import Allowance, read_allowances
 from autograder.gradebook.database import connected
 from autograder.gradebook.lateness import LatePolicy
-from autograder.gradebook.reading import (
-    Scores,
-    Stored,
-    cell_ids,
-    cell_points,
-    find_assignment,
-    read_submissions,
-)
+from autograder.gradebook.reading import Scores, Stored, cell_ids, cell_points, find_assignment
 from autograder.gradebook.records import Origin, Record
 from autograder.gradebook.roster import Student, excluded, read_roster
 from autograder.gradebook.rows import Item, Stage, Standing
+from autograder.gradebook.sharing import read_shared
 
 NOT_GRADED = "Handed in, but not graded yet."
 NEW_WORK = "New work has come in since this was graded. Grade it again."
 NEW_POINTS = "The lesson's points have changed. Grade it again."
-
-_Given = TypeVar("_Given")
 
 
 def standings(course: Course, lesson: str, only: str | None = None) -> list[Standing]:
@@ -35,7 +23,7 @@ def standings(course: Course, lesson: str, only: str | None = None) -> list[Stan
     with connected(course, only_reading=True) as database:
         if not (assignment := find_assignment(database, lesson)):
             return []
-        stored = _read(database, assignment, only)
+        stored = read_shared(database, assignment.id, only)
         roster, allowances = read_roster(database, only), read_allowances(database, lesson)
         rules = _Rules(course, lesson, assignment)
     students = {only} if only else {*roster, *course.folders.students("submitted", lesson)}
@@ -45,44 +33,6 @@ def standings(course: Course, lesson: str, only: str | None = None) -> list[Stan
         )
         for each in sorted(students - (set() if only else excluded(course)))
     ]
-
-
-def _read(database: Session, assignment: Any, only: str | None) -> dict[str, Stored]:
-    stored = read_submissions(database, assignment.id, only)
-    if only and any(each.record and each.record.origin.group for each in stored.values()):
-        stored = read_submissions(database, assignment.id)
-    groups: defaultdict[tuple[str, str], dict[str, Stored]] = defaultdict(dict)
-    for student, each in stored.items():
-        if each.record and each.record.origin.group:
-            groups[each.record.origin.group, each.record.digest][student] = each
-    for members in groups.values():
-        _share(members)
-    return stored
-
-
-def _share(members: dict[str, Stored]) -> None:
-    """A mark or comment on a group's work is for every member who has none of their own."""
-    marks = _agreed(
-        (cell, scores._replace(auto=None), student)
-        for student, member in members.items()
-        for cell, scores in member.scores.items()
-        if scores.manual is not None
-    )
-    said = _agreed((*each, "") for member in members.values() for each in member.comments.items())
-    for member in members.values():
-        member.comments = {cell: text for cell, (text, _) in said.items()} | member.comments
-        for cell, (scores, student) in marks.items():
-            if (own := member.scores.get(cell, Scores())).manual is None:
-                extra = own.extra or scores.extra
-                member.scores[cell] = Scores(own.auto, scores.manual, extra, student)
-
-
-def _agreed(given: Iterable[tuple[str, _Given, str]]) -> dict[str, tuple[_Given, str]]:
-    """What each cell was given and to whom, unless members were given different things."""
-    found: defaultdict[str, dict[_Given, str]] = defaultdict(dict)
-    for cell, what, student in given:
-        found[cell][what] = student
-    return {cell: each.popitem() for cell, each in found.items() if len(each) == 1}
 
 
 class _Rules:
