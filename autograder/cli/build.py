@@ -18,16 +18,14 @@ def build(
     from autograder.workflows import build as building
 
     course = Course.here()
-    names = course.declared(lessons)
+    if not (names := course.declared(lessons)):
+        warn(["No lesson here has `check` cells. Start one with `autograder new LESSON`."])
     if not check:
         for name in names:
             say(f"Built {building.build(course, name).relative_to(course.root)}")
-            if course.swaps(name) != course.declaration(name).swaps(
-                course.settings.written_per_lesson
-            ):
-                warn(
-                    [f"Work has come in for {name}, so it keeps the written questions that it had."]
-                )
+            wanted = course.declaration(name).swaps(course.settings.written_per_lesson)
+            if course.swaps(name) != wanted:
+                warn([f"Work has come in for {name}, so its written questions stay as they were."])
     elif stale := list(building.stale_files(course, names)):
         for path in stale:
             say(f"Stale: {path.relative_to(course.root)}", "red")

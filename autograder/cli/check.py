@@ -27,10 +27,10 @@ def check(
     course = Course.here_or_bundled()
     lesson = lesson and course.require(lesson)
     for path in notebooks:
+        if path.is_dir():
+            raise UserError(f"{path} is a folder. Name its notebooks, as in {path / '*.ipynb'}.")
         if not path.is_file():
-            raise UserError(
-                f"{path} is a folder." if path.is_dir() else f"There is no file {path}."
-            )
+            raise UserError(f"There is no file {path}. Check the path.")
     warn([isolation_warning(course)])
     all_full = True
     for path in notebooks:

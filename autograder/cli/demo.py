@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from autograder.cli.common import TRY, app
+from autograder.errors import UserError
 from autograder.reports import terminal
 from autograder.reports.terminal import say
 
@@ -24,6 +25,8 @@ def demo() -> None:
     root = Path("demo-course").resolve()
     if (root / _DEMO_MARK).exists():
         shutil.rmtree(root)
+    elif root.is_dir() and any(root.iterdir()):
+        raise UserError(f"{root} is not an earlier demo. Move it, or run the demo somewhere else.")
     new_course(root)
     (root / _DEMO_MARK).write_text("Everyone here is simulated. The next demo replaces it all.\n")
     with contextlib.chdir(root):

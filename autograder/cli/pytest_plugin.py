@@ -64,7 +64,9 @@ def _grade(config: pytest.Config) -> Iterator["Report"]:
     found = [path.relative_to(source) for path in sorted(source.rglob("*.ipynb"))]
     paths = [source / path for path in found if not any(p.startswith(".") for p in path.parts)]
     if not (paths := [source] if source.is_file() else paths):
-        raise UserError(f"There is no notebook at {source}.")
+        raise UserError(
+            f"There is no notebook at {source}. Name one, or a folder, with --submission."
+        )
     if warning := isolation_warning(course):
         config.issue_config_time_warning(pytest.PytestWarning(warning), stacklevel=2)
     return (grade_file(course, path, lesson) for path in paths)

@@ -47,7 +47,7 @@ def remove(student: StudentId, yes: Yes = False) -> None:
 
     course = Course.here()
     found = students.find(course, student)
-    who = f"{found.name} ({found.id})".strip()
+    who = f"{found.name} ({found.id})" if found.name else found.id
     show_list(f"Removing {who} deletes, for good", students.belongings(course, found), in_full=True)
     if not (yes or typer.confirm("Delete all this?")):
         say("Nothing was deleted.")

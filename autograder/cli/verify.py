@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from autograder.cli.common import PREPARE, Lessons, app
+from autograder.cli.common import PREPARE, Lessons, app, warn
 from autograder.reports.terminal import say
 
 
@@ -20,7 +20,10 @@ def verify(
 
     course, tally, failed = Course.here(), Counter[str](), False
     tried = [(course.settings.seed + step) % 2**32 for step in range(seeds)]
-    for name in course.declared(lessons):
+    if not (names := course.declared(lessons)):
+        warn(["Nothing was verified: no lesson here has `check` cells. See `autograder new`."])
+        return
+    for name in names:
         problems = list(verify_lesson(course, name, tried, tally))
         failed |= bool(problems)
         say(f"{'✗' if problems else '✓'} {name}", "red" if problems else "green")

@@ -87,7 +87,7 @@ class LatePolicy:
             asked = [(ask(row.student_id, each, seconds) or 0, each) for each in scores.values()]
             return float(sum(min(max(penalty, 0), score) for penalty, score in asked))
         except Exception as error:
-            raise UserError(f"The late plugin failed. {type(error).__name__}: {error}") from error
+            raise _faulty_plugin(error) from error
 
     def _local(self, stored: datetime | None) -> datetime | None:
         return stored and stored.replace(tzinfo=UTC).astimezone(self._settings.zone)
@@ -95,6 +95,13 @@ class LatePolicy:
 
 def _days(count: float) -> str:
     return f"{count:g} day{'s' * (count != 1)}"
+
+
+def _faulty_plugin(error: Exception) -> UserError:
+    return UserError(
+        "The late plugin failed. Mend it, or take c.AssignLatePenalties.plugin_class out of "
+        f"nbgrader_config.py. {type(error).__name__}: {error}"
+    )
 
 
 def late_plugin(course: Course) -> Any:
@@ -110,7 +117,6 @@ def late_plugin(course: Course) -> Any:
     try:
         return (import_item(chosen) if isinstance(chosen, str) else chosen)(config=config)
     except Exception as error:
-        cause = f"{type(error).__name__}: {error}"
-        raise UserError(f"The late plugin cannot be loaded. {cause}") from error
+        raise _faulty_plugin(error) from error
     finally:
         sys.path.pop()

@@ -44,14 +44,16 @@ class Marking:
         """
         answers = self.marks.answers([part], seen)
         if {each.submission: each.digest for each in answers} != seen:
-            raise Overtaken("The student has handed in another answer since this one was shown.")
+            raise Overtaken("The student has just handed in another answer. Reload the page.")
         if other := next((each for each in answers if each.mark != old), None):
             named = f" ({other.marker})" if other.marker else ""
-            raise Overtaken(f"Another marker{named} has changed this mark since it was shown.")
+            raise Overtaken(
+                f"Another marker{named} has just changed this mark. Look at theirs first."
+            )
         stored = self.marks.rubrics().get(part)
         rubric, maximum = stored or first, self.marks.outline.parts[part].points
         if set(new.ticks or ()) - set(old.ticks or ()) - {each.id for each in rubric.criteria}:
-            raise Overtaken("That rubric item has been deleted.")
+            raise Overtaken("That rubric item has been deleted. Tick another.")
         _require_sense(old, new, maximum)
         if not stored:
             self._store(part, rubric)

@@ -10,9 +10,8 @@ from nbgrader import api
 from sqlalchemy.orm import Session
 
 from autograder.course.catalogue import Course
-from autograder.errors import UserError
 from autograder.gradebook.database import connected
-from autograder.gradebook.reading import cell_ids, find_assignment, read_records
+from autograder.gradebook.reading import cell_ids, find_assignment, nothing_graded, read_records
 from autograder.gradebook.records import Record
 from autograder.gradebook.rows import Standing
 from autograder.gradebook.rubrics import ManualMark, Rubric, digest_of
@@ -83,7 +82,7 @@ class Marks:
         self.database, self.outline = database, outline
         self.assignment = find_assignment(database, outline.name)
         if not self.assignment:
-            raise UserError(f"Nothing has been graded in {outline.name}. Run `autograder grade`.")
+            raise nothing_graded(outline.name)
         self.cells = cell_ids(self.assignment, outline)
 
     @property

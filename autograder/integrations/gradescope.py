@@ -49,8 +49,13 @@ exec python3 -m autograder.integrations.gradescope "$root"
 
 def build_zip(course: Course, lesson: str) -> Path:
     """Write the autograder for a lesson into dist/."""
-    if not course.is_declared(lesson) or course.is_stale(lesson):
-        raise UserError(f"{lesson} must have `check` cells, and be built. Run `autograder build`.")
+    if not course.is_declared(lesson):
+        raise UserError(
+            f"{lesson} has no `check` cells, which the Gradescope zip needs. Grade it here, with "
+            f"`autograder grade {lesson}`."
+        )
+    if course.is_stale(lesson):
+        raise UserError(f"The points of {lesson} have changed. Run `autograder build {lesson}`.")
     prepared(course, lesson)  # so that a broken lesson fails here, and not for each student
     paths = {path.relative_to(PACKAGE.parent).as_posix(): path for path in package_code()}
     modules = course.declaration_file(lesson).parent

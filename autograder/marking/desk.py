@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course.catalogue import Course
+from autograder.course.configuration import is_course
 from autograder.course.settings import CONFIG_FILE
 from autograder.errors import UserError
 from autograder.gradebook.marking import change_marks
 from autograder.gradebook.marks import Answer, read_marks
+from autograder.gradebook.reading import nothing_graded
 from autograder.gradebook.rubrics import ManualMark, Rubric
 from autograder.gradebook.standings import standings
 from autograder.marking.ordering import alike_first
@@ -30,7 +32,7 @@ def graded_lessons(root: Path) -> list[str]:
 
 
 def _course(root: Path) -> Course:
-    if not (root / CONFIG_FILE).is_file():
+    if not is_course(root):
         raise UserError(
             f"There is no {CONFIG_FILE} in {root}. Start Jupyter in your course's folder, or set "
             "c.Marking.course to it in jupyter_server_config.py."
@@ -46,8 +48,8 @@ class Desk:
         self.lesson = self.course.require(lesson)
         self.outline = self.course.outline(self.lesson)
         with read_marks(self.course, self.lesson) as marks:
-            if not (self.outline.parts and marks.submissions()):
-                raise UserError(f"There is nothing to mark in {lesson}. Run `autograder grade`.")
+            if not marks.submissions():
+                raise nothing_graded(self.lesson)
         self._showing = Showing(self.course, self.lesson)
         self.readers: dict[str, Callable[..., Json]] = {
             each.__name__: each

@@ -87,7 +87,9 @@ def _release(course: Course, lesson: str) -> dict[str, bytes]:
             with contextlib.chdir(course.root):
                 text, made = exporter.from_filename(str(source), {"nbgrader": names})
         except (RuntimeError, ValueError, nbformat.ValidationError) as error:
-            raise UserError(f"{source} cannot be released: {error}") from error
+            raise UserError(
+                f"{source} cannot be released. Mend this and build again: {error}"
+            ) from error
         release |= {source.name: text.encode(), **made["outputs"]}
     return release
 
@@ -120,7 +122,8 @@ def _executed(name: str, notebook: Any, beside: dict[str, bytes]) -> Any:
             NotebookClient(notebook, timeout=300, config=config).execute(cwd=folder)
         except (CellExecutionError, CellTimeoutError) as error:
             raise UserError(
-                f"The solution in {name}.ipynb does not run.\n{strip_ansi(str(error))}"
+                f"The solution in {name}.ipynb does not run. Mend it in source/, and build again.\n"
+                f"{strip_ansi(str(error))}"
             ) from error
     notebook.metadata = nbformat.from_dict(fixed_metadata())
     for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):

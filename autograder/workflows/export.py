@@ -1,6 +1,7 @@
 """`autograder export LESSON`: the marks as a CSV, and the pages brought up to date with them."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,11 +12,12 @@ from autograder.gradebook.allowances import follow_lms
 from autograder.gradebook.book import open_gradebook
 from autograder.gradebook.database import connected, locked
 from autograder.gradebook.lessons import doubts_about
+from autograder.gradebook.reading import nothing_graded
 from autograder.gradebook.rows import Standing
 from autograder.gradebook.standings import standings
 from autograder.integrations.lms.plain import plain_csv
 from autograder.integrations.lms.returns import grade_steps
-from autograder.integrations.lms.sheets import Mark, Sheet, fill
+from autograder.integrations.lms.sheets import Mark, Sheet, fill, read_sheet
 from autograder.reports.publishing import write_pages
 from autograder.reports.terminal import about_students
 
@@ -35,7 +37,10 @@ def export_marks(
     course: Course, lesson: str, output: Path, sheet: Sheet | None, column: str | None = None
 ) -> Sent:
     """Write the plain CSV, or the upload for a sheet."""
-    require_writable(output, is_plain=not sheet)
+    if sheet:
+        require_replaceable(output, _is_sheet)
+    else:
+        require_replaceable(output, is_plain_export, "Pass --sheet, or choose another name.")
     with locked(course):
         if sheet:
             _follow_sheet(course, lesson, sheet, column)
@@ -48,27 +53,44 @@ def export_marks(
         header = ["student_id", "name", "status", "score", "max_score"]
         header += [*(item.name for item in rows[0].items), "days_late", "late_penalty", "lms_late"]
         content = plain_csv(header, map(_cells, rows))
+        warnings += ["--column does nothing without --sheet."] * bool(column)
     files.write(output, content)
     scored = sum(row.score is not None for row in rows)
     headline = f"Wrote {output}. {scored} of {len(rows)} students have a score."
     return Sent(headline, warnings, grade_steps(sheet) if sheet else [])
 
 
-def require_writable(output: Path, is_plain: bool = False) -> None:
-    """Refuse to write over a folder or a protected file, or with a plain export over any other."""
+def require_replaceable(
+    output: Path, is_earlier: Callable[[Path], bool], advice: str = "Choose another name."
+) -> None:
+    """Only an earlier file of the same kind is written over: any other may be the download."""
+    if not output.exists():
+        return
     if output.is_dir():
         raise UserError(f"{output} is a folder. Name the file to write.")
-    if output.exists() and not (os.access(output, os.W_OK) and output.stat().st_mode & 0o222):
+    if not (os.access(output, os.W_OK) and output.stat().st_mode & 0o222):
         raise UserError(f"{output} is read-only, and is kept as it is. Choose another name.")
-    if is_plain and output.is_file() and output.read_bytes()[:11] not in (b"student_id,", b""):
-        raise UserError(f"{output} is not an earlier export. Pass --sheet, or choose another name.")
+    if not output.is_file() or (output.stat().st_size and not is_earlier(output)):
+        raise UserError(f"{output} is not an earlier export, and is kept as it is. {advice}")
+
+
+def is_plain_export(path: Path) -> bool:
+    """Whether a file is one of our own CSVs."""
+    return path.read_bytes().startswith(b"student_id,")
+
+
+def _is_sheet(path: Path) -> bool:
+    try:
+        return path.suffix.lower() == ".csv" or bool(read_sheet(path))
+    except UserError:
+        return False
 
 
 def published(course: Course, lesson: str) -> tuple[list[Standing], list[str]]:
     """Bring the penalties and pages up to date, and return the rows with any warnings."""
     rows = standings(course, lesson)
     if not any(row.report or row.score is not None or row.timing.handed_in for row in rows):
-        raise UserError(f"Nothing has been graded in {lesson}. Run `autograder grade` first.")
+        raise nothing_graded(lesson)
     if any(row.report for row in rows):  # what only nbgrader has graded is left as it is
         with open_gradebook(course, lesson) as book:
             book.save_penalties(rows := standings(course, lesson))

@@ -14,7 +14,7 @@ from autograder.gradebook.rows import Standing
 from autograder.integrations.lms import returns
 from autograder.reports.feedback import feedback_page
 from autograder.reports.terminal import about_students
-from autograder.workflows.export import Sent, published, require_writable
+from autograder.workflows.export import Sent, published, require_replaceable
 
 Named = dict[str, Standing]  # by the path in the zip
 Remarks = list[tuple[Standing, str]]
@@ -22,9 +22,7 @@ Remarks = list[tuple[Standing, str]]
 
 def zip_feedback(course: Course, lesson: str, output: Path) -> Sent:
     """Write the zip, and say who is not in it."""
-    require_writable(output)
-    if output.exists() and not _is_earlier_feedback(output):
-        raise UserError(f"{output} is not an earlier zip of feedback. Choose another name.")
+    require_replaceable(output, _is_feedback)
     with locked(course):
         rows, warnings = published(course, lesson)
     lms, named, left_out = _addressed(rows, lesson)
@@ -36,10 +34,9 @@ def zip_feedback(course: Course, lesson: str, output: Path) -> Sent:
     return Sent(headline, warnings + about_students(left_out), steps)
 
 
-def _is_earlier_feedback(path: Path) -> bool:
-    """Otherwise it may be the download itself."""
+def _is_feedback(path: Path) -> bool:
     if not zipfile.is_zipfile(path):
-        return not path.stat().st_size
+        return False
     with zipfile.ZipFile(path) as archive:
         return all(Path(name).stem.endswith("feedback") for name in archive.namelist())
 
@@ -48,7 +45,9 @@ def _addressed(rows: list[Standing], lesson: str) -> tuple[str, Named, Remarks]:
     """The LMS that most of the work came from, and what can go back through it."""
     ready = [row for row in rows if row.report and row.status not in ("ungraded", "excused")]
     if not ready:
-        raise UserError(f"There is no feedback on {lesson} as it is. Run `autograder grade` first.")
+        raise UserError(
+            f"There is no feedback on {lesson} as it is. Run `autograder grade {lesson}`."
+        )
     kinds = Counter(filter(None, (row.origin.lms for row in ready)))
     lms = max(kinds, key=kinds.__getitem__, default="")
     named, left_out = _named(ready, lesson, lms) if lms in returns.FEEDBACK_STEPS else ({}, [])

@@ -11,6 +11,7 @@ from autograder.gradebook import allowances, merging, roster, submitted
 from autograder.gradebook.database import connected, locked
 from autograder.gradebook.lateness import written
 from autograder.gradebook.lessons import students_by_lesson
+from autograder.gradebook.reading import nothing_graded
 from autograder.gradebook.roster import Student
 from autograder.gradebook.rows import Standing
 from autograder.gradebook.standings import standings
@@ -69,6 +70,8 @@ def _even_if_new(course: Course, typed: str) -> tuple[str, list[str]]:
     """The id for something that may be granted before a student has handed anything in."""
     if student := _matching(everyone(course), typed):
         return student.id, []
+    if not typed.strip():
+        raise UserError("Give the student's id. See `autograder students list`.")
     new = safe_id(typed.lower() if "@" in typed else typed)
     return new, [f"No student has the id '{typed}' yet. This counts once one has, so check it."]
 
@@ -95,7 +98,7 @@ def excuse(course: Course, lesson: str, typed: str, is_excused: bool) -> tuple[s
 def standing_of(course: Course, lesson: str, typed: str) -> Standing:
     """One student's row in a lesson."""
     if not (rows := standings(course, lesson, only=find(course, typed).id)):
-        raise UserError(f"Nothing has been graded in {lesson}. Run `autograder grade` first.")
+        raise nothing_graded(lesson)
     return rows[0]
 
 
@@ -107,7 +110,9 @@ def merge(course: Course, old: str, new: str, keep: str | None) -> str:
             raise UserError(f"'{new}' cannot be an id. Use only letters, digits and ._@-")
         into = target.id if target else new
         if source == into:
-            raise UserError(f"{old} and {new} are already the same student.")
+            raise UserError(
+                f"{old} and {new} are one student already. See `autograder students list`."
+            )
         with connected(course) as database:
             merging.merge(database, course, source, into, {old: source, new: into}.get(keep or ""))
         _refresh_reports(course)

@@ -10,7 +10,7 @@ from autograder.gradebook.rows import Standing
 from autograder.gradebook.standings import standings
 from autograder.integrations.lms.plain import plain_csv
 from autograder.reports.term import Progress, by_student, term_page
-from autograder.workflows.export import Sent, require_writable, warnings_about
+from autograder.workflows.export import Sent, is_plain_export, require_replaceable, warnings_about
 
 # The columns that say why a lesson's cell is blank, or not final.
 _REASONS = {
@@ -28,10 +28,10 @@ def term_report(course: Course) -> Path:
 
 def export_term(course: Course, output: Path) -> Sent:
     """Write the table and the report. The gradebook is only read."""
-    require_writable(output, is_plain=True)
+    require_replaceable(output, is_plain_export)
     lessons = read_term(course)
     if not lessons:
-        raise UserError("Nothing has been graded. Run `autograder grade` first.")
+        raise UserError("Nothing has been graded. Run `autograder grade LESSON` first.")
     students = by_student(lessons)
     header = ["student_id", "name", *lessons, "total", "max_total", *_REASONS]
     files.write(output, plain_csv(header, map(_cells, students)))

@@ -13,7 +13,7 @@ from autograder.course.catalogue import BUNDLED, Course
 from autograder.course.folders import Step
 from autograder.errors import UserError
 from autograder.gradebook.database import locked
-from autograder.gradebook.standings import standings
+from autograder.gradebook.lessons import students_by_lesson
 from autograder.workflows.build import build
 from autograder.workflows.kit import SHARED, Base, Kit, contents, read_record, write_record
 from autograder.workflows.merging import Merged, digests, merge
@@ -204,10 +204,10 @@ class _Upgrade:
             return False
         if any(course.folders.students(step, lesson) for step in _WORK):
             return True
-        is_released = course.folders.of("release", lesson).is_dir()
-        if not (is_released and (course.folders.root / "gradebook.db").exists()):
-            return False
-        return any(row.status != "missing" for row in standings(course, lesson))
+        # Reading a gradebook that is not there would make one, even in a dry run.
+        is_elsewhere = "db_url" in course.config.CourseDirectory
+        has_gradebook = is_elsewhere or (course.folders.root / "gradebook.db").exists()
+        return has_gradebook and lesson in students_by_lesson(course)
 
     def _apply(self, changes: Mapping[str, bytes | None], base: Base, rebuild: bool) -> None:
         before = {path: self._read(path) for path in changes}
@@ -224,7 +224,10 @@ class _Upgrade:
                 raise
             if backup:
                 backup.unlink()  # a build that refuses has written nothing
-            raise UserError(f"With the kit's changes it would not build: {error}") from error
+            raise UserError(
+                f"With the kit's changes it would not build. Compare your files with those in "
+                f"upgrade/kit/, and upgrade again. {error}"
+            ) from error
         self.bases[self.lesson] = base
         write_record(self.course.root, self.bases)
 

@@ -129,7 +129,7 @@ def test_a_mark_that_makes_no_sense_is_refused(root, free):
 
 
 def test_a_lesson_that_is_not_graded_says_so(root):
-    with pytest.raises(UserError, match="Run `autograder grade`"):
+    with pytest.raises(UserError, match="Run `autograder grade 02_metrics`"):
         Desk(root, "02_metrics")
 
 

@@ -81,8 +81,29 @@ def test_a_group_is_marked_once_unless_a_member_is_given_a_mark_of_their_own(roo
     assert len(pages) == 4 and b"Well put" in pages[f"cy-{LESSON}-feedback.html"]
     mark_by_hand(room.root, "ann", "q_ones", 1)
     assert room.column("q_ones") == {"ann": "1.0", "bob": "2.0", "cy": "", "di": ""}
-    with pytest.raises(UserError, match="not an earlier zip"):
+    with pytest.raises(UserError, match="not an earlier export"):
         room("feedback", LESSON, "--output", "download.zip")
+
+
+def test_a_group_keeps_its_marks_when_the_member_who_was_given_them_is_removed(room):
+    groups = room.write("groups.csv", "student_id,group\nann,Team A\nbob,Team A\ncy,Team A\n")
+    room.grade({"Team A/work.ipynb": WHOLE, "di/work.ipynb": WHOLE}, "--groups", groups)
+    mark_by_hand(room.root, "bob", "q_ones", 2, "Well put")
+    mark_by_hand(room.root, "bob", "check_predict", 0.5)
+    before = room.column()
+    room("students", "remove", "bob", "--yes")
+    assert room.column() == {"ann": "11.5", "cy": "11.5", "di": "10.0"}
+    assert room.column().items() < before.items()
+    assert "Well put" in room("explain", LESSON, "cy")
+
+
+def test_an_upload_is_never_written_over_the_download_or_the_gradebook(room):
+    room.grade({"a_1_5_a.ipynb": WHOLE}, sheet="Student,ID,Section,HW (9)\nA,1,A,\n")
+    for name in ("download.zip", "gradebook.db", "nbgrader_config.py"):
+        with pytest.raises(UserError, match="Choose another name"):
+            room("export", LESSON, "--sheet", "sheet.csv", "--output", name)
+    for name in ("upload", "upload", "sheet.csv"):
+        assert "Wrote" in room("export", LESSON, "--sheet", "sheet.csv", "--output", name)
 
 
 def test_feedback_that_the_lms_cannot_return_is_listed(room):

@@ -259,8 +259,12 @@ def test_a_course_of_the_first_release_becomes_the_installed_kit(first_release, 
     assert {n: found.base(n) for n in found.lessons} == {n: new.base(n) for n in new.lessons}
 
 
-def test_a_lesson_in_a_first_release_gradebook_is_left_as_it_is(first_release, built):
-    with contextlib.closing(sqlite3.connect(first_release / "gradebook.db")) as database:
+@pytest.mark.parametrize("file", ["gradebook.db", "marks.sqlite"])
+def test_a_lesson_in_a_first_release_gradebook_is_left_as_it_is(first_release, built, file):
+    if file != "gradebook.db":
+        with (first_release / "nbgrader_config.py").open("a") as config:
+            config.write(f"c.CourseDirectory.db_url = 'sqlite:///{file}'\n")
+    with contextlib.closing(sqlite3.connect(first_release / file)) as database:
         database.executescript((ROOT / "tests/releases/gradebook-format-1.sql").read_text())
         marked = {name for (name,) in database.execute("select name from assignment")}
     before = snapshot(first_release)
