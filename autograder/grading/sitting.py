@@ -6,53 +6,26 @@ before the first hidden one, so no message can carry a hidden case out.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
-from autograder.course.papers import Asked, Paper
+from autograder.course.papers import Paper
+from autograder.grading.attempts import Attempt, Seen, judged
 from autograder.grading.conventions import charged_once
 from autograder.grading.oracle import Oracle
 from autograder.notebooks.planning import Moment, Plan
-from autograder.sandbox.link import Stopped
 from autograder.sandbox.replies import Observed
 from autograder.sandbox.session import Session
 from autograder.student.judging.calls import needs_proof
 from autograder.student.judging.repairs import LAYOUTS
-from autograder.student.judging.verdict import NOT_ATTEMPTED, Verdict
-from autograder.student.key import Key
+from autograder.student.judging.verdict import Verdict
 from autograder.student.probing.clues import Clues
 from autograder.student.values.codec import encode
+from autograder.student.values.showing import quoted
 
 # The check allows its cases one step. The grader may be slower, and its hidden cases are larger.
 PUBLIC_STEPS = 2
 HIDDEN_PER_PUBLIC = 10
-
-
-@dataclass(frozen=True)
-class _Attempt:
-    """One way of running an answer on the public cases."""
-
-    asked: Asked
-    moment: Moment
-    public: Observed | Stopped | None
-    oracle: Oracle  # stands in for earlier exercises
-    as_written: bool  # earlier results are not turned into arrays
-    clues: Clues = field(default_factory=Clues)
-
-    @cached_property
-    def verdict(self) -> Verdict:
-        """What the notebook's check would say."""
-        return _judged(self.asked.public_key, self.public)
-
-    @property
-    def passes(self) -> bool:
-        return self.verdict.status == "passed"
-
-    @property
-    def is_right_but_loose(self) -> bool:
-        outcomes = self.public.outcomes if isinstance(self.public, Observed) else []
-        return self.passes and any(outcome.is_loose for outcome in outcomes)
 
 
 class Sitting:
@@ -63,7 +36,7 @@ class Sitting:
         self._asked = {name: each for name, each in paper.asked.items() if each.key.cases}
         at_end = [Moment(session.end, lasts=True)]
         self._moments = {name: plan.moments.get(name) or at_end for name in self._asked}
-        self._attempts: defaultdict[str, list[_Attempt]] = defaultdict(list)
+        self._attempts: defaultdict[str, list[Attempt]] = defaultdict(list)
         self._returns_arrays = False
 
     def verdicts(self) -> dict[str, Verdict]:
@@ -76,9 +49,7 @@ class Sitting:
         best = {name: self._best(name) for name in self._asked}
         failing = {name for name, (verdict, _) in best.items() if verdict.status != "passed"}
         verdicts = {
-            name: _with_help_noted(
-                verdict, [each for each in attempt.oracle.asked if each in failing]
-            )
+            name: _with_help_noted(verdict, [n for n in attempt.oracle.asked if n in failing])
             for name, (verdict, attempt) in best.items()
         }
         parts = self._paper.template.parts
@@ -90,16 +61,8 @@ class Sitting:
 
     def _try(self, name: str, moment: Moment) -> None:
         plain = self._attempt(name, moment, Oracle({}))
-        made = [plain]
-        if plain.verdict.status not in ("passed", "not_attempted"):
-            if (oracle := self._oracle_for(name)).exercises:
-                aided = self._attempt(name, moment, oracle)
-                made[:0] = [aided] if oracle.asked else []
-            if (
-                self._returns_arrays and not made[0].passes
-            ):  # as the first handouts' check left them
-                made.append(self._attempt(name, moment, Oracle({}), as_written=True))
-        elif moment.is_check and plain.is_right_but_loose:
+        made = self._with_help(name, plain) if plain.fails else [plain]
+        if moment.is_check and plain.is_right_but_loose:
             is_several = isinstance(plain.asked.key.cases[0].expected, tuple)
             self._session.return_arrays(name, moment.position, is_several)
             self._returns_arrays = True
@@ -107,13 +70,23 @@ class Sitting:
         if is_last and not any(each.passes for each in made):
             made[:2] = self._looked_into(*made[:2])
         # What failed in just the same way before need not be tried on the hidden cases again.
-        repeated = [each.verdict for each in made if not each.passes]
         self._attempts[name] = [
-            each for each in self._attempts[name] if each.verdict not in repeated
-        ]
-        self._attempts[name] += made
+            earlier
+            for earlier in self._attempts[name]
+            if not any(not each.passes and each.verdict == earlier.verdict for each in made)
+        ] + made
 
-    def _looked_into(self, first: _Attempt, *others: _Attempt) -> list[_Attempt]:
+    def _with_help(self, name: str, plain: Attempt) -> list[Attempt]:
+        """A failed attempt and the other ways of running it, the most promising first."""
+        made = [plain]
+        if (oracle := self._oracle_for(name)).exercises:
+            aided = self._attempt(name, plain.moment, oracle)
+            made = [aided, plain] if oracle.asked else made
+        if self._returns_arrays and not made[0].passes:  # as the first handouts' check left them
+            made.append(self._attempt(name, plain.moment, Oracle({}), as_written=True))
+        return made
+
+    def _looked_into(self, first: Attempt, *others: Attempt) -> list[Attempt]:
         """With clues to the cause. They quote the code, so they come before any hidden case."""
         first = replace(first, clues=self._clues(first))
         if first.oracle.asked and needs_proof(first.verdict) and not first.clues.repair:
@@ -123,7 +96,7 @@ class Sitting:
                 return [first, replace(others[0], clues=clues)]
         return [first, *others]
 
-    def _clues(self, attempt: _Attempt) -> Clues:
+    def _clues(self, attempt: Attempt) -> Clues:
         if not attempt.verdict.budget:
             return Clues()
         key = attempt.asked.public_key
@@ -148,14 +121,11 @@ class Sitting:
 
     def _attempt(
         self, name: str, moment: Moment, oracle: Oracle, as_written: bool = False
-    ) -> _Attempt:
-        asked = self._asked[name]
-        attempt = _Attempt(asked, moment, None, oracle, as_written)
+    ) -> Attempt:
+        attempt = Attempt(self._asked[name], moment, oracle, as_written)
         return replace(attempt, public=self._run(attempt, moment.position, public=True))
 
-    def _run(
-        self, attempt: _Attempt, position: int, *, public: bool | None, **more: Any
-    ) -> Observed | Stopped | None:
+    def _run(self, attempt: Attempt, position: int, *, public: bool | None, **more: Any) -> Seen:
         """Put the public cases to the answer, or the hidden ones, or with None, all of them."""
         key, taken = attempt.asked.key, getattr(attempt.public, "seconds", 0)
         options = {
@@ -168,7 +138,7 @@ class Sitting:
         seconds = PUBLIC_STEPS * self._step + round(HIDDEN_PER_PUBLIC * taken)
         return self._session.probe(key.name, probes, position, seconds, options, attempt.oracle)
 
-    def _best(self, name: str) -> tuple[Verdict, _Attempt]:
+    def _best(self, name: str) -> tuple[Verdict, Attempt]:
         attempts = self._attempts[name]
         if not self._asked[name].question.earns_a_tick:
             attempts = _last_word(attempts)
@@ -180,11 +150,11 @@ class Sitting:
         # On equal marks, speak of the student's last version, as their own check saw it.
         return max(results, key=lambda pair: (pair[0].credit, pair[1].moment.is_final))
 
-    def _finished(self, attempt: _Attempt) -> Verdict:
+    def _finished(self, attempt: Attempt) -> Verdict:
         """The verdict on all the cases. Going back takes a new child, so the end is tried first."""
         key, public, moment = attempt.asked.key, attempt.public, attempt.moment
         if not isinstance(public, Observed) or public.traits.is_stub:
-            return _judged(key, public)
+            return judged(key, public)
         public = replace(public, traits=replace(public.traits, clues=attempt.clues))
         if key.cases[-1].public:
             return self._with_repair(attempt, public, moment.position)
@@ -198,9 +168,7 @@ class Sitting:
                 break
         return verdict
 
-    def _with_repair(
-        self, attempt: _Attempt, seen: Observed | Stopped | None, position: int
-    ) -> Verdict:
+    def _with_repair(self, attempt: Attempt, seen: Seen, position: int) -> Verdict:
         """The child only claims a repair. It earns marks by its results, hidden ones included."""
         key, repair = attempt.asked.key, attempt.clues.repair
         if repair and isinstance(seen, Observed) and needs_proof(attempt.verdict):
@@ -208,10 +176,10 @@ class Sitting:
             mended = self._run(attempt, position, public=None, repair=how)
             clues = replace(attempt.clues, repaired=getattr(mended, "outcomes", ()))
             seen = replace(seen, traits=replace(seen.traits, clues=clues))
-        return _judged(key, seen)
+        return judged(key, seen)
 
 
-def _last_word(attempts: list[_Attempt]) -> list[_Attempt]:
+def _last_word(attempts: list[Attempt]) -> list[Attempt]:
     """Those at one moment: the first after the last definition, or else the last, that is valid."""
     valid = [each for each in attempts if each.verdict.credit] or attempts
     final = [each.moment for each in valid if each.moment.is_final]
@@ -219,21 +187,11 @@ def _last_word(attempts: list[_Attempt]) -> list[_Attempt]:
     return [each for each in attempts if each.moment == moment]
 
 
-def _judged(key: Key, seen: Observed | Stopped | None) -> Verdict:
-    if seen is None:
-        return NOT_ATTEMPTED
-    if isinstance(seen, Stopped):
-        advice = " Does every loop end?" if seen.status == "timed_out" else ""
-        return Verdict(seen.status, remarks=(f"Your code {seen}.{advice}",))
-    return key.verdict(seen.outcomes, seen.traits)
-
-
 def _with_help_noted(verdict: Verdict, earlier: list[str]) -> Verdict:
     if not earlier:
         return verdict
-    names = " and ".join(f"`{name}`" for name in earlier)
     note = (
-        f"This function relies on {names}, which you have not got right yet. It was graded with "
-        "those calls answered correctly, so that one mistake costs marks once."
+        f"This function relies on {quoted(earlier)}, which you have not got right yet. It was "
+        "graded with those calls answered correctly, so that one mistake costs marks once."
     )
     return replace(verdict, remarks=(*verdict.remarks, note))

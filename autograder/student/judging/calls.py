@@ -11,7 +11,7 @@ from ..probing.clues import STEPS_FOR_A_CAUSE, STEPS_FOR_A_LINE, Repair
 from ..probing.probe import Outcome
 from ..probing.traits import Traits
 from . import detectors, repairs
-from .evidence import Evidence
+from .evidence import Evidence, Trial
 from .examples import error_advice, first_difference, worked_example
 from .flaws import flaws_of_form
 from .verdict import Finding, Status, Verdict
@@ -69,6 +69,11 @@ def judge_calls(key: Key, outcomes: Sequence[Outcome], traits: Traits) -> Verdic
     budget = STEPS_FOR_A_LINE if is_settled else STEPS_FOR_A_CAUSE
     verdict = Verdict(status, credit, findings, tuple(remarks), budget=budget)
     return _with_line(verdict, evidence, evidence.clues.repair if is_settled else repair)
+
+
+def is_plainly_wrong(key: Key, outcomes: Sequence[Outcome]) -> bool:
+    """Whether the key is one for `judge_calls`, and the first result alone rules out a pass."""
+    return key.judge is judge_calls and not Trial(key.cases[0], outcomes[0]).right
 
 
 def needs_proof(verdict: Verdict) -> bool:

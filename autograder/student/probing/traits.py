@@ -16,6 +16,7 @@ from ..values.functions import globals_read
 from .clues import Clues
 
 _NUMBERS = (int, float, list, np.number)
+_READS = {dis.opmap[name] for name in ("LOAD_FAST", "LOAD_DEREF", "LOAD_CLOSURE")}
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,11 @@ def traits_of(answer: Any) -> Traits:
         methods = [each for each in functions if each.__name__ != "__init__"]
         return Traits(bool(methods) and all(map(_is_stub, methods)), modules=modules)
     (function,) = functions
-    code, loaded = function.__code__, _loaded(function)
-    outer = {name: function.__globals__.get(name) for name in sorted(globals_read(code))}
+    read = globals_read(function.__code__)
+    outer = {name: function.__globals__.get(name) for name in sorted(read)}
     return Traits(
         is_stub=_is_stub(function),
-        unused=[name for name in code.co_varnames[: code.co_argcount] if name not in loaded],
+        unused=_unused(function),
         outer_arrays=[name for name, value in outer.items() if isinstance(value, np.ndarray)],
         outer_numbers=[name for name, value in outer.items() if isinstance(value, _NUMBERS)],
         modules=modules,
@@ -99,6 +100,16 @@ def _is_stub(function: FunctionType) -> bool:
 def _constants(function: FunctionType) -> list[Any]:
     constants = function.__code__.co_consts
     return [each for some in constants for each in (some if isinstance(some, tuple) else [some])]
+
+
+def _unused(function: FunctionType) -> list[str]:
+    """Most parameters are plainly read, which spares the slow way through `dis`."""
+    code = function.__code__
+    read = {slot for step, slot in zip(code.co_code[::2], code.co_code[1::2]) if step in _READS}
+    doubtful = [
+        n for slot, n in enumerate(code.co_varnames[: code.co_argcount]) if slot not in read
+    ]
+    return [name for name in doubtful if name not in _loaded(function)]
 
 
 def _loaded(function: FunctionType) -> set[str]:
