@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any
 
 import sqlalchemy as sql
 from nbgrader import api
@@ -11,8 +10,9 @@ from nbgrader import api
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
 from autograder.gradebook.database import connected
-from autograder.gradebook.marks import RUBRICS, TICKS, Answer, Marks
+from autograder.gradebook.marks import Answer, Marks
 from autograder.gradebook.rubrics import MAX_CHARACTERS, ManualMark, Rubric
+from autograder.gradebook.tables import RUBRICS, TICKS, replace_rows
 
 
 class Overtaken(UserError):
@@ -80,7 +80,7 @@ class Marking:
 
     def _store(self, part: str, rubric: Rubric) -> None:
         row = {"cell_id": self.marks.cells[part][0], "rubric": asdict(rubric)}
-        self._replace(RUBRICS, [row])
+        replace_rows(self.database, RUBRICS, [row])
 
     def _score(self, answers: Sequence[Answer], rubric: Rubric) -> None:
         rows = []
@@ -108,12 +108,7 @@ class Marking:
             }
             for each in answers
         ]
-        self._replace(TICKS, rows)
-
-    def _replace(self, table: sql.Table, rows: list[dict[str, Any]]) -> None:
-        keys = [tuple(row[column.name] for column in table.primary_key) for row in rows]
-        self.database.execute(table.delete().where(sql.tuple_(*table.primary_key).in_(keys)))
-        self.database.execute(table.insert(), rows)
+        replace_rows(self.database, TICKS, rows)
 
 
 def _require_sense(old: ManualMark, new: ManualMark, maximum: float) -> None:

@@ -15,25 +15,8 @@ from autograder.gradebook.reading import cell_ids, find_assignment, nothing_grad
 from autograder.gradebook.records import Record
 from autograder.gradebook.rows import Standing
 from autograder.gradebook.rubrics import ManualMark, Rubric, digest_of
-from autograder.gradebook.tables import OURS, exists
+from autograder.gradebook.tables import RUBRICS, TICKS, exists, rows_of
 from autograder.notebooks.outline import Outline
-
-RUBRICS = sql.Table(
-    "autograder_rubric",
-    OURS,
-    sql.Column("cell_id", sql.String(32), primary_key=True),
-    sql.Column("rubric", sql.JSON, nullable=False),
-)
-TICKS = sql.Table(
-    "autograder_ticks",
-    OURS,
-    sql.Column("submission_id", sql.String(32), primary_key=True),
-    sql.Column("cell_id", sql.String(32), primary_key=True),
-    sql.Column("ticks", sql.JSON),
-    sql.Column("digest", sql.String(16), nullable=False),  # of the answer that was marked
-    sql.Column("marker", sql.Text, nullable=False),
-    sql.Column("serial", sql.Integer, nullable=False, index=True),  # counts the course's changes
-)
 
 
 @dataclass(frozen=True)
@@ -87,13 +70,11 @@ class Marks:
 
     @property
     def _has_tables(self) -> bool:
-        """A gradebook that has only been read may lack our tables."""
         return exists(self.database, TICKS)
 
     def rubrics(self) -> dict[str, Rubric]:
         """By part. A rubric is stored when it is first used or edited."""
-        rows = self.database.execute(RUBRICS.select()).all() if self._has_tables else []
-        stored = {row.cell_id: row.rubric for row in rows}
+        stored = {row.cell_id: row.rubric for row in rows_of(self.database, RUBRICS)}
         cells = {part: cell for part, (cell, _) in self.cells.items() if cell in stored}
         return {part: Rubric.from_json(stored[cell]) for part, cell in cells.items()}
 

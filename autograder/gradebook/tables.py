@@ -61,6 +61,22 @@ LESSONS = sql.Table(
     sql.Column("points", sql.JSON),  # by cell id, as last registered
     sql.Column("canvas_url", sql.Text),
 )
+RUBRICS = sql.Table(
+    "autograder_rubric",
+    OURS,
+    sql.Column("cell_id", sql.String(32), primary_key=True),
+    sql.Column("rubric", sql.JSON, nullable=False),
+)
+TICKS = sql.Table(
+    "autograder_ticks",
+    OURS,
+    sql.Column("submission_id", sql.String(32), primary_key=True),
+    sql.Column("cell_id", sql.String(32), primary_key=True),
+    sql.Column("ticks", sql.JSON),
+    sql.Column("digest", sql.String(16), nullable=False),  # of the answer that was marked
+    sql.Column("marker", sql.Text, nullable=False),
+    sql.Column("serial", sql.Integer, nullable=False, index=True),  # counts the course's changes
+)
 
 
 def exists(database: Session, table: sql.Table) -> bool:
@@ -83,8 +99,9 @@ def put(database: Session, table: sql.Table, key: Mapping[str, str], **values: o
 
 
 def replace_rows(database: Session, table: sql.Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Write whole rows of a table that has one for each submission."""
+    """Write whole rows, in place of any that have the same keys."""
     if rows:
-        ids = [row["submission_id"] for row in rows]
-        database.execute(table.delete().where(table.c.submission_id.in_(ids)))
+        same_key = [column == sql.bindparam(column.name) for column in table.primary_key]
+        keys = [{column.name: row[column.name] for column in table.primary_key} for row in rows]
+        database.execute(table.delete().where(*same_key), keys)
         database.execute(table.insert(), rows)
