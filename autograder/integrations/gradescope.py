@@ -1,25 +1,16 @@
-"""A Gradescope autograder: the zip, and the program that runs inside it."""
+"""The zip that makes one lesson a Gradescope autograder."""
 
-import json
-import os
-import sys
-from collections.abc import Collection
 from dataclasses import asdict, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any
 
 from autograder import files
 from autograder.course.catalogue import PACKAGE, Course, package_code
 from autograder.course.settings import CONFIG_FILE
 from autograder.errors import UserError
 from autograder.grading.preparing import prepared
-from autograder.grading.results import Report
-from autograder.grading.sandboxes import isolation_warning
-from autograder.integrations.uploads import grade_folder
 
 MEMORY_MB = 400  # Gradescope's default container has 768 MB in all
-_STUDENT = "nobody"  # Gradescope starts us as root
 
 _NEEDED = (
     "charset-normalizer ipython matplotlib numpy pandas psutil py-landlock pyseccomp "
@@ -43,7 +34,7 @@ root=$(cd "$(dirname "$0")" && pwd)
 root=${root%/source}
 export PATH="$root/venv/bin:$PATH"
 cd "$root/source"
-exec python3 -m autograder.integrations.gradescope "$root"
+exec python3 -m autograder.integrations.gradescope_runner "$root"
 """
 
 
@@ -85,52 +76,3 @@ def _requirement(name: str) -> str:
         return f"{name}<={version(name)}\n"
     except PackageNotFoundError:
         return f"{name}\n"
-
-
-def _results(report: Report, withheld: Collection[str]) -> dict[str, Any]:
-    tests = [
-        {
-            "name": result.name,
-            "score": result.score,
-            "max_score": result.max_score,
-            "status": "passed" if result.status == "passed" else "failed",
-            "output": result.message,
-            "output_format": "text",
-            "visibility": "after_published" if result.name in withheld else "visible",
-        }
-        for result in report.exercises
-    ]
-    notes = report.notes if tests else ["Not graded. Please submit again.", *report.notes]
-    results = {"output": "\n".join(notes), "output_format": "text", "tests": tests}
-    # Gradescope requires a score, even for a submission that could not be read.
-    return {
-        "score": report.score or 0,
-        **results,
-        "visibility": "visible",
-        "stdout_visibility": "hidden",
-    }
-
-
-def _run(root: Path) -> None:
-    course = Course(root / "source")
-    (lesson,) = course.lessons()
-    if os.geteuid() == 0:
-        course.sandbox_user = _STUDENT
-        (root / "results").mkdir(exist_ok=True)
-        for secret in ("source", "results", "submission"):
-            (root / secret).chmod(0o700)
-    if warning := isolation_warning(course):
-        print(warning)
-    report = grade_folder(course, root / "submission", lesson).report
-    # Seeing these marks at each submission would give their answers away.
-    withheld = {
-        course.outline(lesson).full_name(notebook, name)
-        for notebook, paper in course.papers(lesson).items()
-        for name, asked in paper.asked.items()
-        if not asked.question.earns_a_tick
-    }
-    files.write(root / "results" / "results.json", json.dumps(_results(report, withheld), indent=1))
-
-
-if __name__ == "__main__":
-    _run(Path(sys.argv[1]))

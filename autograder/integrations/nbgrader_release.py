@@ -13,9 +13,10 @@ from autograder.errors import UserError
 from autograder.gradebook.book import open_gradebook
 from autograder.notebooks.handout import checks_file, fixed_metadata, student_package
 from autograder.notebooks.tailoring import kept_metadata
-from autograder.notebooks.template import Template
+from autograder.notebooks.template import Template, marks_of
 
 _PAPER = "autograder_paper"  # in a declared lesson's resources
+_USUAL_STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
 
 
 class TailorLesson(NbGraderPreprocessor):  # type: ignore[misc]
@@ -37,15 +38,12 @@ class WriteStubs(NbGraderPreprocessor):  # type: ignore[misc]
 
     def preprocess_cell(self, cell: Any, resources: Any, index: int) -> tuple[Any, Any]:
         """Anything around the solution in the cell stays."""
-        label = cell.metadata.get("nbgrader", {}).get("grade_id")
+        label = marks_of(cell).get("grade_id")
         asked = resources[_PAPER].asked.get(label) if _PAPER in resources else None
         if asked and (stub := asked.question.stub()):
             usual = self.config.ClearSolutions.get("code_stub", {}).get("python", _USUAL_STUB)
             cell.source = cell.source.replace(usual, stub)
         return cell, resources
-
-
-_USUAL_STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
 
 
 class SaveOrdinaryCells(SaveCells):  # type: ignore[misc]

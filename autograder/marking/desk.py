@@ -1,7 +1,6 @@
 """All that the page can ask about a lesson and do to it, as plain data."""
 
 import functools
-import hashlib
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -16,7 +15,7 @@ from autograder.gradebook.marks import Answer, read_marks
 from autograder.gradebook.reading import nothing_graded
 from autograder.gradebook.rubrics import ManualMark, Rubric
 from autograder.gradebook.standings import standings
-from autograder.marking.ordering import alike_first
+from autograder.marking.piles import piled
 from autograder.marking.schemes import Scheme, scheme_of
 from autograder.marking.showing import Showing, result_of
 from autograder.reports import saved, typesetting
@@ -90,7 +89,7 @@ class Desk:
         if submission:
             grouped = [(each, each.part) for each in answers]
         else:
-            grouped = self._grouped([each for each in answers if _is_readable(each)])
+            grouped = piled(self._showing, answers)
         return {
             "serial": serial,
             "questions": {name: self._question(name, rubrics.get(name)) for name in names},
@@ -195,40 +194,6 @@ class Desk:
             and not (answer.text or answer.is_withdrawn),
             "takes_comment": bool(answer.comment_id),
         }
-
-    def _grouped(self, answers: list[Answer]) -> list[tuple[Answer, str]]:
-        """In order, each with a name that it shares only with answers that look the same."""
-        seen = [(each, *self._as_seen(each)) for each in answers]
-        places = alike_first(frozenset(text for _, text, _ in seen))
-        seen.sort(key=lambda x: (_verdict(x[0]), places[x[1]], x[2], x[0].submission))
-        return [(each, group) for each, _, group in seen]
-
-    def _as_seen(self, answer: Answer) -> tuple[str, str]:
-        part, result = self.outline.parts[answer.part], result_of(answer)
-        if saved.is_task(self.outline, part):  # its work may be anywhere in the file
-            text, rest = answer.text, answer.record.digest if answer.record else answer.submission
-        elif answer.text and not part.by_hand:
-            text, rest = answer.text.strip(), result.message if result else ""
-        elif answer.text and not saved.is_code(self.outline, part):
-            text, rest = " ".join(answer.text.split()), ""
-        else:  # the same code can draw different figures
-            cells = self._showing.cells(answer)
-            text = "\n".join(cell.source for cell in cells)
-            rest = self._showing.answer(answer) + self._showing.diagnosis(answer)
-            if answer.automatic is None and (not text or self._showing.is_unplaced(answer)):
-                rest = answer.submission  # a person has to look for this one
-        whole = f"{text}\0{rest}\0{answer.automatic}".encode(errors="replace")
-        return text, hashlib.sha256(whole).hexdigest()[:16]
-
-
-def _is_readable(answer: Answer) -> bool:
-    """A file that could not be graded is dealt with as a whole, among the flagged."""
-    return not answer.record or answer.record.report.status == "graded"
-
-
-def _verdict(answer: Answer) -> tuple[float, list[str]]:
-    result = result_of(answer)
-    return (result.score, result.mistakes) if result else (0, [])
 
 
 def _typeset(rubric: Rubric) -> Json:

@@ -11,7 +11,7 @@ from autograder.course.catalogue import Course
 from autograder.course.folders import Step
 from autograder.notebooks.reading import Cell, Unreadable, read_cells
 from autograder.notebooks.repair import find_work
-from autograder.notebooks.template import Template
+from autograder.notebooks.template import Template, marks_of
 from autograder.similarity.fragments import Fragment, Kind, of_code, of_prose, plain
 from autograder.student.checking import CHECKS_SUFFIX
 
@@ -114,7 +114,7 @@ class WritingReader:
             # What came with the lesson may have been reworded since this student's handout.
             supplied = len(_DOCSTRING.findall(template.sources.get(label, "")))
             text = _DOCSTRING.sub(r"\1\2…\2", cell.source, supplied) if supplied else cell.source
-            marks = template.cells[label]["metadata"].get("nbgrader", {}) if label else {}
+            marks = marks_of(template.cells[label]) if label else {}
             if marks.get("solution"):
                 place = self._outline.full_name(template.name, label)
                 yield Passage(place, text, cell.kind == "code")

@@ -27,7 +27,7 @@ from autograder.notebooks.handout import fixed_metadata, same_data, student_pack
 from autograder.notebooks.tailoring import without_markers
 from autograder.student.checking import CHECKS_SUFFIX
 
-_BUILT: tuple[Step, ...] = ("release", "solutions")
+BUILT: tuple[Step, ...] = ("release", "solutions")
 _REPEATABLE = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
@@ -36,7 +36,7 @@ def build(course: Course, lesson: str) -> Path:
     """Write the lesson's release, solution and handout, and return the handout's path."""
     release = _release(course, lesson)
     solved = _solved(course, lesson, release, partial(_executed, beside=release))
-    for folder, contents in zip(_BUILT, (release, solved)):
+    for folder, contents in zip(BUILT, (release, solved)):
         here = course.folders.of(folder, lesson)
         for name, content in contents.items():
             files.write(here / name, content)
@@ -52,14 +52,14 @@ def build(course: Course, lesson: str) -> Path:
 
 def stale_files(course: Course, lessons: list[str]) -> Iterator[Path]:
     """The built files that a build would change, apart from outputs and rounding."""
-    for folder in _BUILT:
+    for folder in BUILT:
         for orphan in set(course.lessons(folder)) - set(course.lessons("source")):
             yield from course.notebooks(folder, orphan)
     package = student_package()
     for lesson in lessons:
         release = _release(course, lesson)
         for folder, contents in zip(
-            _BUILT, (release, _solved(course, lesson, release, lambda _, notebook: notebook))
+            BUILT, (release, _solved(course, lesson, release, lambda _, notebook: notebook))
         ):
             for name, content in contents.items():
                 path = course.folders.of(folder, lesson) / name

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from autograder import files
 from autograder.course.catalogue import BUNDLED, PACKAGE
 from autograder.errors import UserError
-from autograder.workflows.merging import Digests, digests
+from autograder.workflows.three_way import Digests, digests
 
 RECORD = ".kit.json"
 SHARED = "lessons/"  # in place of a lesson's name, for the files there that no one lesson owns

@@ -1,10 +1,8 @@
 """`autograder upgrade`: brings a course folder's lessons up to the installed kit, one at a time."""
 
-import contextlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -14,9 +12,9 @@ from autograder.course.folders import Step
 from autograder.errors import UserError
 from autograder.gradebook.database import locked
 from autograder.gradebook.lessons import students_by_lesson
-from autograder.workflows.build import build
-from autograder.workflows.kit import SHARED, Base, Kit, contents, read_record, write_record
-from autograder.workflows.merging import Merged, digests, merge
+from autograder.workflows.kit import SHARED, Base, Kit, read_record, write_record
+from autograder.workflows.replacing import place_of, read, replace_files
+from autograder.workflows.three_way import Merged, digests, merge
 
 State = Literal["current", "upgraded", "added", "deleted", "handed in", "held"]
 
@@ -28,7 +26,6 @@ _SUMMARIES: dict[State, str] = {
     "handed in": "left as it is, since work has come in. Next term, add --handed-in.",
     "held": "left as it is, so that its notebook and its declaration still agree.",
 }
-_BUILT: tuple[Step, ...] = ("release", "solutions")
 _WORK: tuple[Step, ...] = ("submitted", "autograded")
 
 
@@ -91,18 +88,10 @@ def _require(kit: Kit, lesson: str) -> str:
     raise UserError(f"The kit has no lesson '{lesson}'. Choose from: {', '.join(known.values())}.")
 
 
-def _place(course: Course, path: str) -> Path:
-    """Where this course keeps one of the kit's files."""
-    top, *rest = path.split("/")
-    if top == "source":
-        return course.folders.of("source", rest[0]).joinpath(*rest[1:])
-    return course.root / path
-
-
 def _is_ours(course: Course, base: Base) -> bool:
     """Whether the course has this lesson, and not merely one of the same name."""
     for path, cells in base.files.items():
-        if isinstance(cells, dict) and (place := _place(course, path)).is_file():
+        if isinstance(cells, dict) and (place := place_of(course, path)).is_file():
             try:
                 found = digests(path, place.read_bytes())
             except UserError:
@@ -123,8 +112,8 @@ class _Upgrade:
         self.course, self.kit, self.lesson = course, kit, lesson
         self.bases, self.choices = bases, choices
         self.base = bases.get(lesson)
-        self.folder = course.folders.of("source", lesson)
-        self.is_present = lesson == SHARED or any(self.folder.glob("*.ipynb"))
+        folder = course.folders.of("source", lesson)
+        self.is_present = lesson == SHARED or any(folder.glob("*.ipynb"))
         self.clashes: list[str] = []
 
     def run(self) -> Upgraded:
@@ -145,7 +134,10 @@ class _Upgrade:
         if self.clashes and any(merged.affects_marks for merged in merges.values()):
             return replace(outcome, state="held")
         if not choices.dry_run:
-            self._apply(changes, base, rebuild=outcome.state != "current")
+            if outcome.state != "current":
+                replace_files(self.course, lesson, changes)
+            self.bases[lesson] = base
+            write_record(self.course.root, self.bases)
         return outcome
 
     def show_kit(self, is_wanted: bool) -> None:
@@ -157,12 +149,8 @@ class _Upgrade:
             elif copy.is_file() and copy.read_bytes() == content:
                 copy.unlink()
 
-    def _read(self, path: str) -> bytes | None:
-        place = _place(self.course, path)
-        return place.read_bytes() if place.is_file() else None
-
     def _differs(self, path: str, content: bytes | None) -> bool:
-        mine = self._read(path)
+        mine = read(self.course, path)
         if mine and content and path.endswith(".ipynb"):
             return bool(json.loads(mine) != json.loads(content))
         return mine != content
@@ -173,7 +161,7 @@ class _Upgrade:
         tops = ("source/", "lessons/") if (self.course.root / "lessons").is_dir() else "source/"
         merges = {}
         for path in (path for path in {**old, **new} if path.startswith(tops)):
-            mine = self._read(path)
+            mine = read(self.course, path)
             base = old.get(path) if mine is not None or self.is_present else None
             merges[path] = merge(path, base, mine, new.get(path))
         if self.lesson != SHARED and self._is_namesake(merges):
@@ -186,7 +174,9 @@ class _Upgrade:
     def _is_namesake(self, merges: Mapping[str, Merged]) -> bool:
         if self.base:
             return self.is_present and not _is_ours(self.course, self.base)
-        has_kit_files = any(self._read(path) for path in merges if path.startswith("source/"))
+        has_kit_files = any(
+            read(self.course, path) for path in merges if path.startswith("source/")
+        )
         is_other = self.is_present and not has_kit_files
         return is_other or any(merged.clashes for merged in merges.values())
 
@@ -208,43 +198,3 @@ class _Upgrade:
         is_elsewhere = "db_url" in course.config.CourseDirectory
         has_gradebook = is_elsewhere or (course.folders.root / "gradebook.db").exists()
         return has_gradebook and lesson in students_by_lesson(course)
-
-    def _apply(self, changes: Mapping[str, bytes | None], base: Base, rebuild: bool) -> None:
-        before = {path: self._read(path) for path in changes}
-        backup = self._back_up(before) if rebuild else None
-        try:
-            self._write(changes)
-            if rebuild and self.lesson != SHARED:
-                build(Course(self.course.root), self.lesson)
-        except BaseException as error:
-            self._write(before)
-            with contextlib.suppress(OSError):
-                self.folder.rmdir()  # if it is new
-            if not isinstance(error, UserError):
-                raise
-            if backup:
-                backup.unlink()  # a build that refuses has written nothing
-            raise UserError(
-                f"With the kit's changes it would not build. Compare your files with those in "
-                f"upgrade/kit/, and upgrade again. {error}"
-            ) from error
-        self.bases[self.lesson] = base
-        write_record(self.course.root, self.bases)
-
-    def _back_up(self, replaced: Mapping[str, bytes | None]) -> Path | None:
-        """Zip what is about to be replaced, built files included."""
-        kept = {path: content for path, content in replaced.items() if content is not None}
-        for step in _BUILT if self.lesson != SHARED else ():
-            kept |= contents(self.course.folders.of(step, self.lesson), f"{step}/{self.lesson}")
-        if not kept:
-            return None
-        name = f"{self.lesson.strip('/')}-{datetime.now():%Y%m%d-%H%M%S-%f}.zip"
-        files.write_zip(backup := self.course.root / "upgrade" / "before" / name, kept)
-        return backup
-
-    def _write(self, changes: Mapping[str, bytes | None]) -> None:
-        for path, content in changes.items():
-            if content is None:
-                _place(self.course, path).unlink(missing_ok=True)
-            else:
-                files.write(_place(self.course, path), content)

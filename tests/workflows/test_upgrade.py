@@ -17,9 +17,9 @@ from support import LESSON, ROOT, Notebook, graded, in_process, text
 from autograder import files
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
-from autograder.workflows import upgrade
+from autograder.workflows import replacing, upgrade
 from autograder.workflows.kit import RECORD, Kit, read_record, write_record
-from autograder.workflows.merging import digests, merge
+from autograder.workflows.three_way import digests, merge
 
 NOTEBOOK, MODULE, TABLE = "source/1_fit/1_fit.ipynb", "lessons/fit.py", "source/1_fit/rows.csv"
 CELLS = {"title": "# Fit", "intro": "Hello", "theory": "Lines", "q": "Why?", "end": "Bye"}
@@ -62,7 +62,7 @@ def upgraded(root, new=None, **choices):
 def built(monkeypatch):
     """The lessons that were rebuilt. A real build runs a kernel, so only one test has it."""
     lessons = []
-    monkeypatch.setattr(upgrade, "build", lambda _course, lesson: lessons.append(lesson))
+    monkeypatch.setattr(replacing, "build", lambda _course, lesson: lessons.append(lesson))
     return lessons
 
 
@@ -164,7 +164,7 @@ def test_a_lesson_that_would_not_build_is_put_back(root, monkeypatch):
     def refuse(_course, _lesson):
         raise UserError("The points disagree.")
 
-    monkeypatch.setattr(upgrade, "build", refuse)
+    monkeypatch.setattr(replacing, "build", refuse)
     before = snapshot(root)
     extra = {"source/2_new/2_new.ipynb": notebook()}
     new = kit("2.1", {MODULE: "d = 4\n", TABLE: None}, **{"2_new": extra})

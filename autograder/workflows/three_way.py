@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from autograder.errors import UserError
+from autograder.notebooks.template import marks_of
 
 Json = dict[str, Any]
 Digests = str | dict[str, dict[str, str]]  # of a file, of its lines, or of its cells' fields
@@ -113,7 +114,7 @@ def _fields(cell: Json) -> dict[str, str]:
     source = "".join(cell.get("source", "")).replace("\r\n", "\n").rstrip()
     values: Json = {_TEXT: [cell.get("cell_type"), source, cell.get("attachments") or {}]}
     values |= {name: value for name, value in sorted(cell["metadata"].items()) if value != []}
-    if marks := cell["metadata"].get("nbgrader"):  # whose toolbar rewrites these as it likes
+    if marks := marks_of(cell):  # whose toolbar rewrites these as it likes
         kept = {name: marks[name] for name in marks.keys() - {"schema_version"} if marks[name]}
         values["nbgrader"] = kept | {"points": float(marks.get("points") or 0)}
     texts = {name: json.dumps(value, sort_keys=True) for name, value in values.items()}
@@ -127,7 +128,7 @@ def _named_cells(notebook: Json, known: dict[str, dict[str, str]]) -> dict[str, 
     cells = {_NOTEBOOK: {"metadata": notebook.get("metadata", {})}}
     for number, cell in enumerate(notebook["cells"], 1):
         own, text = cell.get("id"), _fields(cell)[_TEXT]
-        names = [own, cell["metadata"].get("nbgrader", {}).get("grade_id"), lost.get(text)]
+        names = [own, marks_of(cell).get("grade_id"), lost.get(text)]
         free = [name for name in names if name and name not in cells]
         cells[next((n for n in free if n in known), free[0] if free else f"#{number}")] = cell
     return cells
@@ -173,7 +174,7 @@ def _merge_cell(
 
 
 def _is_marked(cell: Json | None) -> bool:
-    marks = cell["metadata"].get("nbgrader", {}) if cell else {}
+    marks = marks_of(cell or {})
     return any(marks.get(role) for role in ("grade", "solution", "task"))
 
 
