@@ -18,7 +18,7 @@ from autograder.gradebook.rows import Standing, Timing
 _DAY = timedelta(days=1)
 
 
-def written(moment: datetime) -> str:
+def shown_time(moment: datetime) -> str:
     """A time as staff are shown it."""
     return f"{moment:%Y-%m-%d %H:%M %Z}"
 
@@ -35,7 +35,7 @@ class LatePolicy:
         own = self._local(allowance.due)
         due, reasons = own or self._due, []
         if own and own != self._due:
-            reasons.append(f"Their own due date in the LMS is {written(own)}.")
+            reasons.append(f"Their own due date in the LMS is {shown_time(own)}.")
         days = allowance.days or (stored.extension / _DAY if stored and stored.extension else 0)
         if longest := max(days, allowance.standing_days):
             kind = "an" if days == longest else "a standing"

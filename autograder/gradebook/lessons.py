@@ -7,7 +7,7 @@ from nbgrader import api
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
 from autograder.gradebook.database import connected
-from autograder.gradebook.lateness import written
+from autograder.gradebook.lateness import shown_time
 from autograder.gradebook.reading import find_assignment
 from autograder.gradebook.tables import LESSONS, put, rows_of
 
@@ -47,7 +47,7 @@ def _doubt_about_due_date(course: Course, lesson: str) -> list[str]:
     due = assignment.duedate.replace(tzinfo=UTC)
     local = due.astimezone(course.settings.zone)
     doubt = (
-        f"{lesson} is due at {written(due)}, which is {written(local)} in "
+        f"{lesson} is due at {shown_time(due)}, which is {shown_time(local)} in "
         f"{course.settings.timezone}. Formgrader takes a time as UTC unless it is given an offset. "
         "Correct or confirm the date with `autograder grade --due`."
     )

@@ -1,6 +1,6 @@
 """How one student's mark in one lesson came about, for the instructor."""
 
-from autograder.gradebook.lateness import written
+from autograder.gradebook.lateness import shown_time
 from autograder.gradebook.rows import Item, Standing
 
 
@@ -50,8 +50,8 @@ def _part(item: Item, finding: str | None) -> str:
 
 def _time(row: Standing) -> list[str]:
     timing = row.timing
-    lines = [f"It was due at {written(timing.due)}." if timing.due else "There is no due date."]
-    lines += [f"It came in at {written(timing.handed_in)}."] if timing.handed_in else []
+    lines = [f"It was due at {shown_time(timing.due)}." if timing.due else "There is no due date."]
+    lines += [f"It came in at {shown_time(timing.handed_in)}."] if timing.handed_in else []
     lines += ["The LMS calls it late, but nothing is deducted."] if row.flagged_late else []
     penalty = [f"The penalty is {row.late_penalty:g} points."] if row.late_penalty else []
     return [*lines, *timing.reasons, *penalty]

@@ -15,7 +15,7 @@ _RECENT = 2  # lessons
 
 
 @dataclass(frozen=True)
-class Progress:
+class StudentTerm:
     """One student's standing in each graded lesson."""
 
     rows: dict[str, Standing]
@@ -65,11 +65,11 @@ class _Habit:
     repeaters: list[str]
 
 
-def by_student(lessons: Mapping[str, Sequence[Standing]]) -> list[Progress]:
+def by_student(lessons: Mapping[str, Sequence[Standing]]) -> list[StudentTerm]:
     """One who has no row in a lesson, having only ungraded work in another, is missing there."""
     rows = {lesson: {row.student_id: row for row in found} for lesson, found in lessons.items()}
     return [
-        Progress(
+        StudentTerm(
             {
                 lesson: found.get(student)
                 or Standing(student, "", "missing", lessons[lesson][0].items)
@@ -80,7 +80,7 @@ def by_student(lessons: Mapping[str, Sequence[Standing]]) -> list[Progress]:
     ]
 
 
-def term_page(course: str, students: Sequence[Progress]) -> str:
+def term_page(course: str, students: Sequence[StudentTerm]) -> str:
     """Who is falling behind, which mistakes persist, and everyone's marks."""
     behind = [(each, concerns) for each in students if (concerns := each.concerns)]
     behind.sort(key=lambda pair: (pair[0].total or 0) / (pair[0].out_of or 1))
@@ -109,7 +109,7 @@ def _mistakes(row: Standing) -> dict[str, str]:
     return {id_: advice for each in results if each for id_, advice in each.advice.items()}
 
 
-def _habits(students: Sequence[Progress]) -> list[_Habit]:
+def _habits(students: Sequence[StudentTerm]) -> list[_Habit]:
     habits: dict[str, _Habit] = {}
     for student in students:
         made = defaultdict(list)

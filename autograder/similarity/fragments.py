@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-Kind = Literal["code", "names", "comments", "prose"]
+FragmentKind = Literal["code", "names", "comments", "prose"]
 
 _CODE_RUN = 4
 _WORD_RUNS = (2, 3)
@@ -40,7 +40,7 @@ _GIVING_UP = re.compile(
 class Fragment(NamedTuple):
     """A token or a run of them, and where it is in the cell."""
 
-    kind: Kind
+    kind: FragmentKind
     text: str
     start: int
     end: int
@@ -51,7 +51,7 @@ def plain(text: str) -> str:
     return re.sub("[\u00ad\u200b-\u200d\u2060\ufeff]", "", unicodedata.normalize("NFKC", text))
 
 
-def of_prose(text: str, kind: Kind = "prose", offset: int = 0) -> Iterator[Fragment]:
+def of_prose(text: str, kind: FragmentKind = "prose", offset: int = 0) -> Iterator[Fragment]:
     """Runs of words, without case or punctuation. "I do not know" has none."""
     text = _SENTENCES.sub(lambda s: " " * len(s[0]) if _GIVING_UP.search(s[0]) else s[0], text)
     for paragraph in _PARAGRAPHS.finditer(text):

@@ -1,4 +1,4 @@
-"""Decides which papers are too alike. Evidence is counted in words that nobody else has."""
+"""Decides whose writing is too alike. Evidence is counted in words that nobody else has."""
 
 import math
 from collections import Counter, defaultdict
@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import CountVectorizer
 
-from autograder.similarity.fragments import Kind
+from autograder.similarity.fragments import FragmentKind
 from autograder.similarity.writing import Strand, Writing
 
 Matrix = NDArray[np.float32]
 
 # docs/copying.md explains these, and `python -m benchmarks.copying` measures a change to them.
 _LEAST_EVIDENCE = 14
-_SHORT = 150  # fragments; papers that share fewer can be alike all through by chance
+_SHORT = 150  # fragments; students who share fewer can be alike all through by chance
 _DOUBT = 150  # divided by the number of classmates
 _WELL_KNOWN_CLASS = 100  # in a smaller one, code that looks rare may be an idiom
 _LEAST_PUBLISHED = 24
@@ -27,18 +27,18 @@ _ALIKE_PUBLISHED = (0.35, 0.6)
 
 @dataclass(frozen=True)
 class Overlap:
-    """What two papers share in one strand."""
+    """What two students share in one strand."""
 
     strand: Strand
     fragments: frozenset[str]  # those that count
     likeness: float  # from 0 to 1
-    holders: int  # how many papers have a typical one of them
+    holders: int  # how many students have a typical one of them
     evidence: float
 
 
 @dataclass(frozen=True)
-class Match:
-    """Two papers that are too alike, by position. `second` is None for the published solutions."""
+class Link:
+    """A pair that is too alike, by position. `second` is None for the published solutions."""
 
     first: int
     second: int | None
@@ -46,12 +46,12 @@ class Match:
 
 
 class Comparison:
-    """Every paper of a class against every other, and against the published solutions."""
+    """Each student's writing against every other's, and against the published solutions."""
 
-    def __init__(self, papers: Sequence[Writing], published: Writing) -> None:
-        self._papers, self._published, self._size = papers, published, len(papers)
+    def __init__(self, writings: Sequence[Writing], published: Writing) -> None:
+        self._writings, self._published, self._size = writings, published, len(writings)
         self._holders: defaultdict[Strand, Counter[str]] = defaultdict(Counter)
-        for strand, fragments in (item for paper in papers for item in paper.strands.items()):
+        for strand, fragments in (item for writing in writings for item in writing.strands.items()):
             self._holders[strand].update(fragments)
         self._worths = _worths(self._holders, self._size)
         code = self._totals(strand for strand in self._holders if strand[1] != "prose")
@@ -61,11 +61,11 @@ class Comparison:
         by_code = _trust(self._size) ** 2 * self._strength(code)
         self._strengths = np.maximum(by_code, self._strength(code + prose))
 
-    def links(self) -> list[Match]:
+    def links(self) -> list[Link]:
         """Whatever has enough evidence, strongest first."""
         pairs = np.argwhere(np.triu(self._strengths, 1) >= 1).tolist()
-        links = [Match(a, b, float(self._strengths[a, b])) for a, b in pairs]
-        links += [Match(a, None, self._like_published(a)) for a in range(self._size)]
+        links = [Link(a, b, float(self._strengths[a, b])) for a, b in pairs]
+        links += [Link(a, None, self._like_published(a)) for a in range(self._size)]
         return sorted((link for link in links if link.strength >= 1), key=lambda x: -x.strength)
 
     def overlaps(self, first: int, second: int | None) -> list[Overlap]:
@@ -78,7 +78,7 @@ class Comparison:
         for strand in sorted(strands):
             holders = self._holders[strand]
             vectoriser = CountVectorizer(analyzer=list, vocabulary=list(holders), dtype=np.float32)
-            has = vectoriser.transform(paper.strands.get(strand, ()) for paper in self._papers)
+            has = vectoriser.transform(each.strands.get(strand, ()) for each in self._writings)
             # Two students who each wrote, or took, the published answer did not take each other's.
             published = set(self._published.strands.get(strand, ()))
             weights = self._weights(strand[1], np.array(list(holders.values())))
@@ -89,13 +89,15 @@ class Comparison:
             totals[1] += shared
         return totals
 
-    def _weights(self, kind: Kind, holders: NDArray[np.int_]) -> NDArray[np.float64]:
-        """A shared fragment counts most if two papers have it, and for nothing if a crowd has."""
+    def _weights(self, kind: FragmentKind, holders: NDArray[np.int_]) -> NDArray[np.float64]:
+        """A shared fragment counts most if only two have it, and for nothing if a crowd has."""
         crowd = min(self._size + 1.0, 4 + self._size / (3 if kind == "prose" else 25))
         rarity = np.log(crowd / np.maximum(holders, 2)) / math.log(max(crowd, 3) / 2)
         return np.asarray(self._worths[kind] * np.maximum(rarity, 0))
 
-    def _published_weights(self, kind: Kind, holders: NDArray[np.int_]) -> NDArray[np.float64]:
+    def _published_weights(
+        self, kind: FragmentKind, holders: NDArray[np.int_]
+    ) -> NDArray[np.float64]:
         """Published prose counts however many took it, but one stock answer is too little."""
         if len(holders) < _SHORTEST.get(kind, 0):  # so little can be put in only a few ways
             return np.zeros(len(holders))
@@ -106,7 +108,7 @@ class Comparison:
         return np.full(len(holders), min(self._worths[kind], most))
 
     def _strength(self, totals: Matrix) -> Matrix:
-        """Evidence over what is needed: more for long papers, less for those alike all through."""
+        """Evidence over what is needed: more for long work, less for work alike all through."""
         evidence, shared = totals
         lengths = np.sqrt(shared.diagonal() / max(1, np.median(shared.diagonal())))
         chance = self._chance(_usual(evidence) * np.maximum(np.outer(lengths, lengths), 1))
@@ -129,8 +131,8 @@ class Comparison:
         )
 
     def _overlaps(self, first: int, second: int | None) -> Iterator[Overlap]:
-        other = self._published if second is None else self._papers[second]
-        for strand, own in self._papers[first].strands.items():
+        other = self._published if second is None else self._writings[second]
+        for strand, own in self._writings[first].strands.items():
             shared = set(own).intersection(other.strands.get(strand, ()))
             likeness = len(shared) / math.sqrt(len(own) * len(other.strands.get(strand, "-")))
             low, high = _ALIKE_PUBLISHED if second is None else _ALIKE
@@ -147,7 +149,7 @@ class Comparison:
                 yield Overlap(strand, counted, likeness, typical, evidence)
 
 
-def _worths(holders: Mapping[Strand, Counter[str]], size: int) -> dict[Kind, float]:
+def _worths(holders: Mapping[Strand, Counter[str]], size: int) -> dict[FragmentKind, float]:
     """What a fragment is worth if only two have it. Code counts for more where it varies more."""
     counts = [n for (_, kind), held in holders.items() if kind == "code" for n in held.values()]
     originality = counts.count(1) / max(1, sum(counts))

@@ -1,4 +1,4 @@
-"""Gathers alike papers into groups, and puts the evidence into words."""
+"""Gathers students with alike writing into groups, and puts the evidence into words."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from autograder.similarity.matching import Comparison, Match, Overlap
+from autograder.similarity.matching import Comparison, Link, Overlap
 from autograder.similarity.writing import ELSEWHERE, Passage, Writing
 
 PUBLISHED = "the published solutions"
@@ -15,25 +15,25 @@ _MOST_REASONS = 6
 _LONGEST_QUOTE = 90
 _WHAT = {"code": "code is", "names": "names are", "comments": "comments are", "prose": "wording is"}
 
-Run = tuple[str, bool]  # some text, and whether both sides have it
+Stretch = tuple[str, bool]  # some text, and whether both sides have it
 
 
 @dataclass(frozen=True)
 class Authored:
-    """A paper and who handed it in: one student, or the members of a group submission."""
+    """Some writing and who handed it in: one student, or the members of a group submission."""
 
     students: list[str]
-    paper: Writing
+    writing: Writing
     group: str = ""
 
 
 @dataclass(frozen=True)
 class Pairing:
-    """Two papers side by side."""
+    """Two submissions side by side."""
 
     sides: tuple[list[str], list[str]]  # the second has no students if it is the solutions
     reasons: list[str]
-    places: dict[str, tuple[list[Run], list[Run]]]
+    places: dict[str, tuple[list[Stretch], list[Stretch]]]
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def find(entries: Sequence[Authored], published: Writing) -> list[Resemblance]:
     """The groups of classmates, and then those like the solutions; each strongest first."""
     if not entries:
         return []
-    comparison = Comparison([entry.paper for entry in entries], published)
+    comparison = Comparison([entry.writing for entry in entries], published)
     joined, links, alone = DisjointSet(range(len(entries))), [], []
     for link in comparison.links():
         first = entries[link.first]
@@ -80,20 +80,23 @@ def find(entries: Sequence[Authored], published: Writing) -> list[Resemblance]:
     ] + alone
 
 
-def _pairing(comparison: Comparison, link: Match, first: Authored, second: Authored) -> Pairing:
+def _pairing(comparison: Comparison, link: Link, first: Authored, second: Authored) -> Pairing:
     overlaps = comparison.overlaps(link.first, link.second)
     places = {}
     for place in dict.fromkeys(overlap.strand[0] for overlap in overlaps):
         shared = {text for each in overlaps if each.strand[0] == place for text in each.fragments}
-        places[place] = (_marked(first.paper, place, shared), _marked(second.paper, place, shared))
+        places[place] = (
+            _marked(first.writing, place, shared),
+            _marked(second.writing, place, shared),
+        )
     weighty = [each for each in overlaps if each.evidence >= overlaps[0].evidence / 10]
-    reasons = [_reason(each, first.paper, bool(second.students)) for each in weighty]
-    if first.paper.passages == second.paper.passages:
+    reasons = [_reason(each, first.writing, bool(second.students)) for each in weighty]
+    if first.writing.passages == second.writing.passages:
         reasons.insert(0, "Apart from supplied text, the two are identical.")
     return Pairing((first.students, second.students), reasons[:_MOST_REASONS], places)
 
 
-def _reason(overlap: Overlap, paper: Writing, is_classmate: bool) -> str:
+def _reason(overlap: Overlap, writing: Writing, is_classmate: bool) -> str:
     place, kind = overlap.strand
     where = "Outside the answers" if place == ELSEWHERE else f"In {place}"
     aside = ", names aside" if kind == "code" else ""
@@ -101,15 +104,16 @@ def _reason(overlap: Overlap, paper: Writing, is_classmate: bool) -> str:
     rarity = f"A typical shared piece is in the work of {others} other{'s' * (others > 1)}."
     rarity = rarity if others else "Most of what counts is in nobody else's work."
     alike = f"{_WHAT[kind]} {overlap.likeness:.0%} the same{aside}"
-    return f"{where}, the {alike}, as in “{_quote(overlap, paper)}”. {rarity}"
+    return f"{where}, the {alike}, as in “{_quote(overlap, writing)}”. {rarity}"
 
 
-def _quote(overlap: Overlap, paper: Writing) -> str:
+def _quote(overlap: Overlap, writing: Writing) -> str:
     """The longest shared passage; for code, its whole line."""
     place, kind = overlap.strand
-    runs = _marked(paper, place, set(overlap.fragments))
-    longest = max(range(len(runs)), key=lambda index: len(runs[index][0]) * runs[index][1])
-    texts = [text for text, _ in runs]
+    stretches = _marked(writing, place, set(overlap.fragments))
+    lengths = [len(text) * is_shared for text, is_shared in stretches]
+    longest = lengths.index(max(lengths))
+    texts = [text for text, _ in stretches]
     quote = texts[longest]
     if kind in ("code", "names"):
         before, after = "".join(texts[:longest]), "".join(texts[longest + 1 :])
@@ -118,17 +122,17 @@ def _quote(overlap: Overlap, paper: Writing) -> str:
     return quote if len(quote) <= _LONGEST_QUOTE else f"{quote[:_LONGEST_QUOTE].rstrip()}…"
 
 
-def _marked(paper: Writing, place: str, shared: set[str]) -> list[Run]:
+def _marked(writing: Writing, place: str, shared: set[str]) -> list[Stretch]:
     """What was written in one place. Of the other cells, only those with something in common."""
-    runs: list[Run] = []
-    for passage in (passage for passage in paper.passages if passage.place == place):
-        own = list(_runs(passage, shared))
+    stretches: list[Stretch] = []
+    for passage in (passage for passage in writing.passages if passage.place == place):
+        own = list(_stretches(passage, shared))
         if place != ELSEWHERE or len(own) > 1:
-            runs += [("\n\n", False), *own]
-    return runs[1:]
+            stretches += [("\n\n", False), *own]
+    return stretches[1:]
 
 
-def _runs(passage: Passage, shared: set[str]) -> Iterator[Run]:
+def _stretches(passage: Passage, shared: set[str]) -> Iterator[Stretch]:
     spans: list[list[int]] = []
     for start, end in sorted((f.start, f.end) for f in passage.fragments() if f.text in shared):
         if spans and start <= spans[-1][1] + 1:

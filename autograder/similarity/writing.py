@@ -12,7 +12,7 @@ from autograder.course.folders import Step
 from autograder.notebooks.reading import Cell, Unreadable, read_cells
 from autograder.notebooks.repair import find_work
 from autograder.notebooks.template import Template, marks_of
-from autograder.similarity.fragments import Fragment, Kind, of_code, of_prose, plain
+from autograder.similarity.fragments import Fragment, FragmentKind, of_code, of_prose, plain
 from autograder.student.checking import CHECKS_SUFFIX
 
 ELSEWHERE = "other cells"
@@ -20,7 +20,8 @@ MAX_CHARACTERS = 100_000  # of one student's own cells; the rest is not compared
 
 _DOCSTRING = re.compile(r"(?<=:\n)(\s*)[rR]?(\"{3}|'{3}).*?\2", re.DOTALL)
 
-Strand = tuple[str, Kind]  # one kind of fragment in one place, such as the code of an exercise
+# One kind of fragment in one place, such as the code of an exercise.
+Strand = tuple[str, FragmentKind]
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Writing:
 
 
 class WritingReader:
-    """Reads papers for one lesson."""
+    """Reads what was written for one lesson."""
 
     def __init__(self, course: Course, lesson: str) -> None:
         self._course, self._lesson = course, lesson
@@ -62,7 +63,7 @@ class WritingReader:
             return Writing([], {})
 
     def read(self, folder: Path) -> Writing:
-        """The notebooks in a folder, as one paper."""
+        """The notebooks in a folder, taken together."""
         passages: list[Passage] = []
         templates = self._outline.templates
         found = {path.stem: path for path in sorted(folder.glob("*.ipynb")) if path.is_file()}
@@ -71,9 +72,9 @@ class WritingReader:
             passages += self._fullest(paths, template)
         if not found:
             raise Unreadable("There is no notebook.")
-        return self.paper(passages)
+        return self._writing(passages)
 
-    def paper(self, passages: Iterable[Passage]) -> Writing:
+    def _writing(self, passages: Iterable[Passage]) -> Writing:
         """A fragment counts once, however often a student repeats it."""
         kept, room = [], MAX_CHARACTERS
         for passage in sorted(passages, key=lambda each: (each.place == ELSEWHERE, each.place)):

@@ -15,7 +15,7 @@ from autograder.integrations.lms.sheets import scaled
 from autograder.reports.feedback import feedback_page
 from autograder.reports.terminal import about_students
 from autograder.workflows.canvas_pull import moment
-from autograder.workflows.export import published
+from autograder.workflows.export import refreshed
 from autograder.workflows.grade import OnProgress
 
 _THEIR_PENALTY = (
@@ -29,7 +29,7 @@ _UNEQUAL = (
 
 
 @dataclass(frozen=True)
-class Change:
+class Delivery:
     """What one student is to be sent."""
 
     row: Standing
@@ -51,14 +51,14 @@ class Push:
 
     title: str
     is_hidden: bool  # until the instructor posts the grades
-    changes: list[Change] = field(default_factory=list)
+    changes: list[Delivery] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
 def plan(course: Course, lesson: str, canvas: CanvasAssignment) -> Push:
     """Compare the gradebook with Canvas. Nothing is sent."""
     with locked(course):
-        rows, _ = published(course, lesson)
+        rows, _ = refreshed(course, lesson)
     details, entries = canvas.details(), {str(e.get("user_id")): e for e in canvas.submissions()}
     if details.get("grading_type") in ("pass_fail", "not_graded"):
         raise UserError(f"'{details['name']}' takes no points. Set its grade to Points in Canvas.")
@@ -78,7 +78,7 @@ def plan(course: Course, lesson: str, canvas: CanvasAssignment) -> Push:
 
 
 def push(
-    lesson: str, canvas: CanvasAssignment, changes: list[Change], on_progress: OnProgress
+    lesson: str, canvas: CanvasAssignment, changes: list[Delivery], on_progress: OnProgress
 ) -> None:
     """A student's mark and comment go in one request, so that they get both or neither."""
     for done, change in enumerate(changes, 1):
@@ -102,7 +102,7 @@ def _deducts_too(canvas: CanvasAssignment, entries: dict[str, Json]) -> bool:
 
 def _wanted(
     course: Course, lesson: str, rows: list[Standing], entries: dict[str, Json], top: float | None
-) -> tuple[list[Change], list[tuple[Standing, str]]]:
+) -> tuple[list[Delivery], list[tuple[Standing, str]]]:
     """What Canvas should hold for each student, and what to say about any of them."""
     wanted, remarks, ticks = [], [], ticked(course, lesson, rows)
     for row in rows:
@@ -111,14 +111,14 @@ def _wanted(
         if row.status == "missing" or (row.status == "excused" and not entry):
             continue
         if entry and row.status == "excused":
-            wanted.append(Change(row, entry, excuses=not entry.get("excused")))
+            wanted.append(Delivery(row, entry, excuses=not entry.get("excused")))
         elif (reason := _held_back(row, entry)) or not entry:
             remarks.append((row, f"Not sent: {reason}"))
         else:
             grade, cut = scaled(row.score or 0, row.max_score, top)
             remarks += [(row, each) for each in [*row.attention, cut.capitalize()] if each]
             page = feedback_page(course, lesson, row, ticks) if row.report else ""
-            wanted.append(Change(row, entry, grade, page))
+            wanted.append(Delivery(row, entry, grade, page))
     return wanted, remarks
 
 
@@ -136,8 +136,8 @@ def _held_back(row: Standing, entry: Json | None) -> str:
 
 
 def _as_groups(
-    wanted: list[Change], entries: list[Json], remarks: list[tuple[Standing, str]]
-) -> list[Change]:
+    wanted: list[Delivery], entries: list[Json], remarks: list[tuple[Standing, str]]
+) -> list[Delivery]:
     """Canvas gives one member's grade to the whole group, so all must be due the same."""
     by_user = {change.entry["user_id"]: change for change in wanted}
     groups = defaultdict(list)
@@ -150,7 +150,9 @@ def _as_groups(
     return list(by_user.values())
 
 
-def _for_group(changes: list[Change | None], remarks: list[tuple[Standing, str]]) -> list[Change]:
+def _for_group(
+    changes: list[Delivery | None], remarks: list[tuple[Standing, str]]
+) -> list[Delivery]:
     """None stands for a member who is to be sent nothing."""
     excused = [each for each in changes if each and each.row.status == "excused"]
     graded = [each for each in filter(None, changes) if each not in excused]
@@ -160,12 +162,12 @@ def _for_group(changes: list[Change | None], remarks: list[tuple[Standing, str]]
     return graded + _excused_again(excused, graded)
 
 
-def _excused_again(excused: list[Change], graded: list[Change]) -> list[Change]:
+def _excused_again(excused: list[Delivery], graded: list[Delivery]) -> list[Delivery]:
     is_cleared = any(each.grade != _entered(each.entry) for each in graded)
     return [replace(each, excuses=each.excuses or is_cleared) for each in excused]
 
 
-def _what_is_new(lesson: str, change: Change) -> Change | None:
+def _what_is_new(lesson: str, change: Delivery) -> Delivery | None:
     """Canvas itself is the record of what has been sent, so a push can always be repeated."""
     said = [each.get("comment", "") for each in change.entry.get("submission_comments") or ()]
     ours = [text for text in said if text.startswith(_comment(lesson, "").partition("(")[0])]

@@ -44,7 +44,7 @@ def export_marks(
     with locked(course):
         if sheet:
             _follow_sheet(course, lesson, sheet, column)
-        rows, warnings = published(course, lesson)
+        rows, warnings = refreshed(course, lesson)
     if sheet:
         content, doubts = fill(sheet, lesson, list(map(_mark, rows)), column)
         is_penalised = sheet.kind == "Canvas" and any(row.late_penalty for row in rows)
@@ -86,7 +86,7 @@ def _is_sheet(path: Path) -> bool:
         return False
 
 
-def published(course: Course, lesson: str) -> tuple[list[Standing], list[str]]:
+def refreshed(course: Course, lesson: str) -> tuple[list[Standing], list[str]]:
     """Bring the penalties and pages up to date, and return the rows with any warnings."""
     rows = standings(course, lesson)
     if not any(row.report or row.score is not None or row.timing.handed_in for row in rows):

@@ -14,7 +14,7 @@ from autograder.gradebook.rows import Standing
 from autograder.integrations.lms import returns
 from autograder.reports.feedback import feedback_page
 from autograder.reports.terminal import about_students
-from autograder.workflows.export import Sent, published, require_replaceable
+from autograder.workflows.export import Sent, refreshed, require_replaceable
 
 Named = dict[str, Standing]  # by the path in the zip
 Remarks = list[tuple[Standing, str]]
@@ -24,7 +24,7 @@ def zip_feedback(course: Course, lesson: str, output: Path) -> Sent:
     """Write the zip, and say who is not in it."""
     require_replaceable(output, _is_feedback)
     with locked(course):
-        rows, warnings = published(course, lesson)
+        rows, warnings = refreshed(course, lesson)
     lms, named, left_out = _addressed(rows, lesson)
     ticks = ticked(course, lesson, rows)
     pages = {name: feedback_page(course, lesson, row, ticks) for name, row in named.items()}

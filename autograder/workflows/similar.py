@@ -9,7 +9,7 @@ from autograder.errors import UserError
 from autograder.gradebook.roster import excluded
 from autograder.gradebook.standings import standings
 from autograder.notebooks.reading import Unreadable
-from autograder.similarity.page import similar_page
+from autograder.reports.pages import render
 from autograder.similarity.resemblances import Authored, Resemblance, find
 from autograder.similarity.writing import WritingReader
 
@@ -37,15 +37,16 @@ def survey(course: Course, lesson: str) -> Survey:
         row = rows.get(student)
         label, group = (row.label, row.origin.group) if row else (student, "")
         try:
-            paper = reader.read(course.folders.of("submitted", lesson, student))
+            writing = reader.read(course.folders.of("submitted", lesson, student))
         except Unreadable as error:
             left_out.append(f"{label}: {error}")
             continue
         labels[student] = label
-        # A group's one submission is one paper, or its members would make its words look common.
-        key = (group, *paper.passages) if group else student
-        entries.setdefault(key, Authored([], paper, group)).students.append(student)
-    findings = find([each for each in entries.values() if each.paper.strands], reader.published())
+        # A group's one submission counts once, or its members would make its words look common.
+        key = (group, *writing.passages) if group else student
+        entries.setdefault(key, Authored([], writing, group)).students.append(student)
+    findings = find([each for each in entries.values() if each.writing.strands], reader.published())
     page = course.root / "reports" / f"{lesson}-similar.html"
-    files.write(page, similar_page(lesson, findings, labels, left_out))
+    shown = {"findings": findings, "labels": labels, "left_out": left_out}
+    files.write(page, render("similar.html", lesson=lesson, **shown))
     return Survey(findings, labels, left_out, page)

@@ -9,7 +9,7 @@ from autograder.course.catalogue import Course
 from autograder.errors import UserError
 from autograder.gradebook import allowances, merging, roster, submitted
 from autograder.gradebook.database import connected, locked
-from autograder.gradebook.lateness import written
+from autograder.gradebook.lateness import shown_time
 from autograder.gradebook.lessons import students_by_lesson
 from autograder.gradebook.reading import nothing_graded
 from autograder.gradebook.roster import Student
@@ -83,7 +83,7 @@ def extend(course: Course, lesson: str, typed: str, days: float) -> tuple[str, l
         allowances.extend(database, lesson, student, days)
     said = f"Extension for {student} in {lesson or 'every lesson'}, in days: {days:g}."
     for row in standings(course, lesson, only=student) if lesson else []:
-        said += f" Their work is due at {written(row.timing.due)}." if row.timing.due else ""
+        said += f" Their work is due at {shown_time(row.timing.due)}." if row.timing.due else ""
     return said, doubts
 
 

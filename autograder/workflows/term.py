@@ -9,7 +9,7 @@ from autograder.gradebook.lessons import doubts_about, students_by_lesson
 from autograder.gradebook.rows import Standing
 from autograder.gradebook.standings import standings
 from autograder.integrations.lms.plain import plain_csv
-from autograder.reports.term import Progress, by_student, term_page
+from autograder.reports.term import StudentTerm, by_student, term_page
 from autograder.workflows.export import Sent, is_plain_export, require_replaceable, warnings_about
 
 # The columns that say why a lesson's cell is blank, or not final.
@@ -46,7 +46,7 @@ def read_term(course: Course) -> dict[str, list[Standing]]:
     return {lesson: rows for lesson in names if (rows := standings(course, lesson))}
 
 
-def _cells(student: Progress) -> list[str | float | None]:
+def _cells(student: StudentTerm) -> list[str | float | None]:
     scores = [row.score for row in student.rows.values()]
     reasons = [" ".join(student.lessons(*statuses)) for statuses in _REASONS.values()]
     who = student.latest

@@ -120,7 +120,7 @@ def _maximum_and_flag(row: Row) -> tuple[int, int] | None:
 
 
 @dataclass(frozen=True)
-class Status:
+class StatusCell:
     """What the status column says of a student who has work in the download."""
 
     is_late: bool = False
@@ -129,14 +129,14 @@ class Status:
     due: datetime | None = None  # the same, if it is clear
 
 
-def read_status(text: str, zone: tzinfo) -> Status:
+def read_status(text: str, zone: tzinfo) -> StatusCell:
     """In any language, a part with a date is an extension, and another with digits is lateness."""
     state, *rest = re.split(r" [-–—](?: |$)", text)
     dated = [part for part in rest if re.search(r"\d{4}|\d:\d\d|^Extension", part)]
     extension = re.sub(r"^\D*?: *", "", dated[0]) if dated else ""
     is_late = any(re.search(r"\d|\blate\b", part) for part in rest if part not in dated)
     is_draft = bool(re.search(r"\(.+\)|^(draft|reopened|entwurf)", state, re.IGNORECASE))
-    return Status(is_late, is_draft, extension, parse_time(extension, zone))
+    return StatusCell(is_late, is_draft, extension, parse_time(extension, zone))
 
 
 def place(entry: Entry) -> Claim | str:
