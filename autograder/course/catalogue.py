@@ -195,7 +195,9 @@ class Course:
 
     def _sources(self, lesson: str) -> list[Path]:
         if not (paths := self.notebooks("source", lesson)):
-            raise UserError(f"{lesson} has no notebook in source/, where its tests would be.")
+            raise UserError(
+                f"{lesson} has no notebook in source/, where its tests would be. Put it there."
+            )
         return paths
 
     def _ordinary(self, path: Path, lesson: str) -> Template:

@@ -84,6 +84,6 @@ def _made(path: Path, root: Path, config: Config) -> Master:
     except Exception as error:  # nbgrader raises many kinds, and runs the instructor's code
         raise UserError(
             f"{path} cannot be prepared, so `nbgrader generate_assignment` would fail on it too. "
-            f"{type(error).__name__}: {error}"
+            f"Mend this and try again: {type(error).__name__}: {error}"
         ) from error
     return Master(*forms)

@@ -78,7 +78,9 @@ def require_agreement(lesson: Lesson, sources: Iterable[Template], module: Path)
     twins = {name: each.twin_of for name, each in lesson.exercises.items() if each.twin_of}
     for name in [*lesson.dropped, *lesson.written_first, *twins.values()]:
         if name not in parts:
-            raise UserError(f"{module} names '{name}', which is not one of {', '.join(parts)}.")
+            raise UserError(
+                f"{module} names '{name}', which is not one of {', '.join(parts)}. Correct it."
+            )
     for name, written in twins.items():
         if parts[name].points != parts[written].points:
             raise UserError(f"{lesson.name}: give {name} and {written}, its twin, the same points.")

@@ -52,7 +52,9 @@ def load_config(root: Path) -> Config:
     try:
         config: Config = PyFileConfigLoader(CONFIG_FILE, path=str(root)).load_config()
     except Exception as error:
-        raise UserError(f"{CONFIG_FILE} does not run. {type(error).__name__}: {error}") from error
+        raise UserError(
+            f"{CONFIG_FILE} does not run. {type(error).__name__}: {error}. Mend it, and try again."
+        ) from error
     return config
 
 

@@ -19,7 +19,7 @@ from autograder.gradebook.entering import Entering, Filing
 from autograder.gradebook.reading import cell_ids, read_records
 from autograder.gradebook.records import Record
 from autograder.gradebook.registering import register
-from autograder.gradebook.rows import Standing
+from autograder.gradebook.rows import Standing, label_of
 from autograder.gradebook.tables import LESSONS, RECORDS, SEEN, SHELVED, put, replace_rows
 
 __all__ = ["Filing", "Gradebook", "open_gradebook"]
@@ -88,7 +88,7 @@ class Gradebook:
                 shelved = SHELVED.delete().filter_by(submission_id=submission.id)
                 self.database.execute(shelved.where(SHELVED.c.cell_id.in_(outdated)))
             if entering.changes:
-                who = f"{entry.origin.name} ({entry.student_id})".strip()
+                who = label_of(entry.student_id, entry.origin.name)
                 changes.append(f"{who}: {'; '.join(entering.changes)}")
         added.insert(self.database)
         replace_rows(self.database, RECORDS, records)

@@ -15,6 +15,11 @@ from autograder.course.catalogue import Course
 from autograder.errors import UserError
 from autograder.gradebook.tables import OURS
 
+_CHECK_THE_FILE = (
+    "What it held before is kept. See that it is a gradebook, that it can be written to, and that "
+    "no other program is holding it."
+)
+
 
 @contextlib.contextmanager
 def locked(course: Course, wait: float = 0) -> Iterator[None]:
@@ -43,7 +48,7 @@ def connected(course: Course, *, only_reading: bool = False) -> Iterator[Session
             yield database
     except sql.exc.DatabaseError as error:
         is_old = "no such" in str(error.orig)
-        advice = "Run `nbgrader db upgrade`." if is_old else "What it held before is kept."
+        advice = "Run `nbgrader db upgrade`." if is_old else _CHECK_THE_FILE
         raise UserError(f"{url.database} cannot be used: {error.orig}. {advice}") from error
     finally:
         engine.dispose()

@@ -8,7 +8,6 @@ from autograder.gradebook.database import naive_utc
 from autograder.gradebook.records import Origin, Record
 from autograder.grading.results import Graded, Report
 from autograder.notebooks.outline import Outline
-from autograder.notebooks.template import marks_of
 
 
 @dataclass(frozen=True)
@@ -65,12 +64,6 @@ class Entering:
         """The same file can be read differently after the lesson is edited. That does not count."""
         return self.old is not None and self.old.digest != self._answered.digest
 
-    def _is_task(self, name: str) -> bool:
-        """A task has no answer cell: its work may be anywhere."""
-        part = self.outline.parts[name]
-        cell = self.outline.templates[part.notebook].cells[part.grade_cell]
-        return bool(marks_of(cell).get("task"))
-
     def _automatic(self, name: str) -> tuple[float | None, str | None]:
         graded, part = self.filing.graded, self.outline.parts[name]
         for result in graded.report.exercises:
@@ -78,7 +71,7 @@ class Entering:
                 return result.score, result.message or None
         if graded.report.status != "graded" or not part.by_hand:
             return None, None
-        if name in graded.texts or graded.has_unplaced_text or self._is_task(name):
+        if name in graded.texts or graded.has_unplaced_text or part.is_task:
             return (None if part.points else 0.0), None
         return 0.0, "No response."
 
@@ -96,7 +89,7 @@ class Entering:
         if not (self.old and self._is_resubmitted):
             return False
         was, now = (each.texts.get(name, "").split() for each in (self.old, self._answered))
-        return was != now or self._is_task(name)
+        return was != now or self.outline.parts[name].is_task
 
     def _withdraw(self, name: str, grade: Any, comment: Any) -> None:
         """What a marker gave an earlier answer goes into the record's history."""

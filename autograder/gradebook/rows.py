@@ -72,4 +72,9 @@ class Standing:
     @property
     def label(self) -> str:
         """How staff see the student."""
-        return f"{self.name} ({self.student_id})" if self.name else self.student_id
+        return label_of(self.student_id, self.name)
+
+
+def label_of(student_id: str, name: str) -> str:
+    """The name, if there is one, and the id."""
+    return f"{name} ({student_id})" if name else student_id

@@ -72,7 +72,10 @@ class InKernel(Sandboxed):
             except (DeadKernelError, TimeoutError):
                 return [cell.outputs for cell in notebook.cells[: max(started, default=0)]]
             except NoSuchKernel as error:
-                raise UserError(f"The kernel '{error.name}' is not installed here.") from error
+                raise UserError(
+                    f"The kernel '{error.name}' is not installed here. Install it, or choose "
+                    "another in the source notebook."
+                ) from error
         IgnorePattern(config=self._course.config)(notebook, {})
         return [cell.outputs for cell in notebook.cells]
 

@@ -19,6 +19,7 @@ MAX_NOTES = 30
 class Marked:
     """One notebook's share of a `Graded`."""
 
+    work: Work
     results: list[ExerciseResult]
     notes: list[str]
     attention: list[str]
@@ -34,11 +35,9 @@ def marked(template: Template, work: Work, run: Run) -> Marked:
     if len(notes) > MAX_NOTES:
         notes[MAX_NOTES:] = [f"And {len(notes) - MAX_NOTES} more notes."]
     results = [_scored(part, verdicts[part.name]) for part in automatic]
-    texts = {
-        name: text for name, part in template.parts.items() if (text := _text(part, template, work))
-    }
+    texts = {name: text for name, part in template.parts.items() if (text := _text(part, work))}
     notices = [verdict.notice for verdict in run.verdicts.values() if verdict.notice]
-    return Marked(results, notes, list(_attention(work, run, verdicts)), texts, notices)
+    return Marked(work, results, notes, list(_attention(work, run, verdicts)), texts, notices)
 
 
 def _verdict(part: Part, work: Work, run: Run) -> Verdict:
@@ -52,7 +51,7 @@ def _verdict(part: Part, work: Work, run: Run) -> Verdict:
         )
     piece = work.code.get(part.answer_cell or "")
     faults = [m.said for m in run.mishaps if piece and m.said and m.statement.cell == piece.number]
-    if verdict is NOT_ATTEMPTED and faults and part.name != part.grade_cell:
+    if verdict is NOT_ATTEMPTED and faults and part.is_declared:
         said = f"The cell fails before it gives your answer.\n  raised: {faults[0]}"
         verdict = Verdict("raised", remarks=(said,))
     return doubted(verdict, run.mishaps, verdict.status == "raised" and _has_saved_tick(part, work))
@@ -78,12 +77,12 @@ def _attention(work: Work, run: Run, verdicts: dict[str, Verdict]) -> Iterator[s
         yield f"A line timed out, and was skipped, in cell {', '.join(slow[:10])}."
 
 
-def _text(part: Part, template: Template, work: Work) -> str:
+def _text(part: Part, work: Work) -> str:
     """What the student gave for a part. A manual mark belongs to this text."""
     label = part.answer_cell or ""
     if label in work.code:
         return work.code[label].cell.source
-    if part.by_hand and label not in template.questions:  # a task, which may be done anywhere
+    if part.is_task:
         following = [piece.cell for piece in work.extras if piece.after == label]
         return "\n\n".join(map(_in_words, following)) or "[A task: see the notebook]"
     return "\n\n".join(map(_in_words, work.answers.get(label, [])))
@@ -97,11 +96,8 @@ def _in_words(cell: Cell) -> str:
 
 def _scored(part: Part, verdict: Verdict) -> ExerciseResult:
     # Full marks are exact, and a test's own partial mark is kept to nbgrader's precision.
-    score = (
-        part.points
-        if verdict.credit == 1
-        else round(verdict.credit * part.points, 6 if part.name == part.grade_cell else 2)
-    )
+    places = 2 if part.is_declared else 6
+    score = part.points if verdict.credit == 1 else round(verdict.credit * part.points, places)
     advice = {finding.id: finding.advice for finding in verdict.findings}
     said = list(verdict.mistakes), verdict.message, verdict.line, advice
     return ExerciseResult(part.name, verdict.status, float(score), part.points, *said)

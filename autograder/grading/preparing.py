@@ -38,12 +38,12 @@ def prepared(course: Course, lesson: str) -> Prepared:
             made.warnings.append(f"{lesson} ran in a real kernel, with your account's access.")
         for paper in made.papers.values():
             if paper.template.tests:
-                made.warnings.extend(_Trial(course, lesson, paper, runner).warnings())
+                made.warnings.extend(_OwnSolution(course, lesson, paper, runner).warnings())
         known[lesson] = made
     return known[lesson]
 
 
-class _Trial:
+class _OwnSolution:
     """The instructor's solution of one notebook, graded before any student's."""
 
     def __init__(self, course: Course, lesson: str, paper: Paper, runner: Sandboxed) -> None:

@@ -24,7 +24,7 @@ class Memory:
 
     def __init__(self, course: Course, lesson: str, fingerprint: str) -> None:
         self._course, self._lesson = course, lesson
-        config = (course.root / CONFIG_FILE).read_bytes()
+        config = [path.read_bytes() for path in course.root.glob(CONFIG_FILE)]  # it is optional
         self._basis = f"{fingerprint} {course.settings} {sys.version} {np.__version__} {config!r}"
 
     def digest(self, attempts: Sequence[Sequence[Upload]]) -> str:

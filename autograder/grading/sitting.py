@@ -7,12 +7,12 @@ before the first hidden one, so no message can carry a hidden case out.
 
 from collections import defaultdict
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from autograder.course.papers import Paper
-from autograder.grading.attempts import Attempt, Seen, judged
 from autograder.grading.conventions import charged_once
 from autograder.grading.oracle import Oracle
+from autograder.grading.tryouts import Seen, Tryout, judged
 from autograder.notebooks.planning import Moment, Plan
 from autograder.sandbox.replies import Observed
 from autograder.sandbox.session import Session
@@ -27,6 +27,8 @@ from autograder.student.values.showing import quoted
 PUBLIC_STEPS = 2
 HIDDEN_PER_PUBLIC = 10
 
+_Cases = Literal["public", "hidden", "all"]
+
 
 class Sitting:
     """One student's notebook, tried on one paper."""
@@ -36,7 +38,7 @@ class Sitting:
         self._asked = {name: each for name, each in paper.asked.items() if each.key.cases}
         at_end = [Moment(session.end, lasts=True)]
         self._moments = {name: plan.moments.get(name) or at_end for name in self._asked}
-        self._attempts: defaultdict[str, list[Attempt]] = defaultdict(list)
+        self._tryouts: defaultdict[str, list[Tryout]] = defaultdict(list)
         self._returns_arrays = False
 
     def verdicts(self) -> dict[str, Verdict]:
@@ -49,18 +51,18 @@ class Sitting:
         best = {name: self._best(name) for name in self._asked}
         failing = {name for name, (verdict, _) in best.items() if verdict.status != "passed"}
         verdicts = {
-            name: _with_help_noted(verdict, [n for n in attempt.oracle.asked if n in failing])
-            for name, (verdict, attempt) in best.items()
+            name: _with_help_noted(verdict, [n for n in tryout.oracle.asked if n in failing])
+            for name, (verdict, tryout) in best.items()
         }
         parts = self._paper.template.parts
         return charged_once(verdicts, {n: parts[n].points for n in verdicts if n in parts})
 
     def _has_tick(self, name: str) -> bool:
-        unaided = (each for each in self._attempts[name] if not each.oracle.asked)
+        unaided = (each for each in self._tryouts[name] if not each.oracle.asked)
         return self._asked[name].question.earns_a_tick and any(each.passes for each in unaided)
 
     def _try(self, name: str, moment: Moment) -> None:
-        plain = self._attempt(name, moment, Oracle({}))
+        plain = self._tryout(name, moment, Oracle({}))
         made = self._with_help(name, plain) if plain.fails else [plain]
         if moment.is_check and plain.is_right_but_loose:
             is_several = isinstance(plain.asked.key.cases[0].expected, tuple)
@@ -70,23 +72,23 @@ class Sitting:
         if is_last and not any(each.passes for each in made):
             made[:2] = self._looked_into(*made[:2])
         # What failed in just the same way before need not be tried on the hidden cases again.
-        self._attempts[name] = [
+        self._tryouts[name] = [
             earlier
-            for earlier in self._attempts[name]
+            for earlier in self._tryouts[name]
             if not any(not each.passes and each.verdict == earlier.verdict for each in made)
         ] + made
 
-    def _with_help(self, name: str, plain: Attempt) -> list[Attempt]:
-        """A failed attempt and the other ways of running it, the most promising first."""
+    def _with_help(self, name: str, plain: Tryout) -> list[Tryout]:
+        """A failed tryout and the other ways of running it, the most promising first."""
         made = [plain]
         if (oracle := self._oracle_for(name)).exercises:
-            aided = self._attempt(name, plain.moment, oracle)
+            aided = self._tryout(name, plain.moment, oracle)
             made = [aided, plain] if oracle.asked else made
         if self._returns_arrays and not made[0].passes:  # as the first handouts' check left them
-            made.append(self._attempt(name, plain.moment, Oracle({}), as_written=True))
+            made.append(self._tryout(name, plain.moment, Oracle({}), as_written=True))
         return made
 
-    def _looked_into(self, first: Attempt, *others: Attempt) -> list[Attempt]:
+    def _looked_into(self, first: Tryout, *others: Tryout) -> list[Tryout]:
         """With clues to the cause. They quote the code, so they come before any hidden case."""
         first = replace(first, clues=self._clues(first))
         if first.oracle.asked and needs_proof(first.verdict) and not first.clues.repair:
@@ -96,17 +98,17 @@ class Sitting:
                 return [first, replace(others[0], clues=clues)]
         return [first, *others]
 
-    def _clues(self, attempt: Attempt) -> Clues:
-        if not attempt.verdict.budget:
+    def _clues(self, tryout: Tryout) -> Clues:
+        if not tryout.verdict.budget:
             return Clues()
-        key = attempt.asked.public_key
+        key = tryout.asked.public_key
         expected = tuple((case.expected, case.tolerance) for case in key.cases)
         inquiry = {
             "expected": encode(expected, trusted=True),
             "parameters": list(key.parameters),
-            "budget": attempt.verdict.budget,
+            "budget": tryout.verdict.budget,
         }
-        seen = self._run(attempt, attempt.moment.position, public=True, inquiry=inquiry)
+        seen = self._run(tryout, tryout.moment.position, "public", inquiry=inquiry)
         return (isinstance(seen, Observed) and seen.traits.clues) or Clues()
 
     def _oracle_for(self, name: str) -> Oracle:
@@ -114,77 +116,79 @@ class Sitting:
         for other, asked in self._asked.items():
             if other == name:
                 break
-            if not any(attempt.passes for attempt in self._attempts[other]):
+            if not any(tryout.passes for tryout in self._tryouts[other]):
                 earlier[other] = asked.question
         answers = {other: question.follow_through() for other, question in earlier.items()}
         return Oracle({other: answer for other, answer in answers.items() if answer})
 
-    def _attempt(
+    def _tryout(
         self, name: str, moment: Moment, oracle: Oracle, as_written: bool = False
-    ) -> Attempt:
-        attempt = Attempt(self._asked[name], moment, oracle, as_written)
-        return replace(attempt, public=self._run(attempt, moment.position, public=True))
+    ) -> Tryout:
+        tryout = Tryout(self._asked[name], moment, oracle, as_written)
+        return replace(tryout, public=self._run(tryout, moment.position, "public"))
 
-    def _run(self, attempt: Attempt, position: int, *, public: bool | None, **more: Any) -> Seen:
-        """Put the public cases to the answer, or the hidden ones, or with None, all of them."""
-        key, taken = attempt.asked.key, getattr(attempt.public, "seconds", 0)
+    def _run(self, tryout: Tryout, position: int, cases: _Cases, **more: Any) -> Seen:
+        """Put some of the cases to the answer, as the notebook stands at a position."""
+        key, taken = tryout.asked.key, getattr(tryout.public, "seconds", 0)
         options = {
-            "stand_ins": attempt.oracle.known_for((key.name, public, "inquiry" in more)),
-            "as_written": attempt.as_written,
+            "stand_ins": tryout.oracle.known_for((key.name, cases, "inquiry" in more)),
+            "as_written": tryout.as_written,
             "forbidden": list(key.forbidden),
-            "traits": bool(public),
+            "traits": cases == "public",
         } | more
-        probes = [case.probe for case in key.cases if public in (case.public, None)]
+        probes = [
+            c.probe for c in key.cases if cases in ("all", "public" if c.public else "hidden")
+        ]
         seconds = PUBLIC_STEPS * self._step + round(HIDDEN_PER_PUBLIC * taken)
-        return self._session.probe(key.name, probes, position, seconds, options, attempt.oracle)
+        return self._session.probe(key.name, probes, position, seconds, options, tryout.oracle)
 
-    def _best(self, name: str) -> tuple[Verdict, Attempt]:
-        attempts = self._attempts[name]
+    def _best(self, name: str) -> tuple[Verdict, Tryout]:
+        tryouts = self._tryouts[name]
         if not self._asked[name].question.earns_a_tick:
-            attempts = _last_word(attempts)
+            tryouts = _last_word(tryouts)
         results = []
-        for attempt in sorted(attempts, key=lambda each: not each.passes):
-            results.append((self._finished(attempt), attempt))
+        for tryout in sorted(tryouts, key=lambda each: not each.passes):
+            results.append((self._finished(tryout), tryout))
             if results[-1][0].status == "passed":
                 break
         # On equal marks, speak of the student's last version, as their own check saw it.
         return max(results, key=lambda pair: (pair[0].credit, pair[1].moment.is_final))
 
-    def _finished(self, attempt: Attempt) -> Verdict:
+    def _finished(self, tryout: Tryout) -> Verdict:
         """The verdict on all the cases. Going back takes a new child, so the end is tried first."""
-        key, public, moment = attempt.asked.key, attempt.public, attempt.moment
+        key, public, moment = tryout.asked.key, tryout.public, tryout.moment
         if not isinstance(public, Observed) or public.traits.is_stub:
             return judged(key, public)
-        public = replace(public, traits=replace(public.traits, clues=attempt.clues))
+        public = replace(public, traits=replace(public.traits, clues=tryout.clues))
         if key.cases[-1].public:
-            return self._with_repair(attempt, public, moment.position)
-        may_hold = moment.lasts or (attempt.passes and attempt.asked.question.earns_a_tick)
+            return self._with_repair(tryout, public, moment.position)
+        may_hold = moment.lasts or (tryout.passes and tryout.asked.question.earns_a_tick)
         for position in dict.fromkeys([self._session.end] * may_hold + [moment.position]):
-            hidden = self._run(attempt, position, public=False)
+            hidden = self._run(tryout, position, "hidden")
             if isinstance(hidden, Observed):
                 hidden = replace(public, outcomes=public.outcomes + hidden.outcomes)
-            verdict = self._with_repair(attempt, hidden, position)
+            verdict = self._with_repair(tryout, hidden, position)
             if verdict.status == "passed" or moment.lasts:
                 break
         return verdict
 
-    def _with_repair(self, attempt: Attempt, seen: Seen, position: int) -> Verdict:
+    def _with_repair(self, tryout: Tryout, seen: Seen, position: int) -> Verdict:
         """The child only claims a repair. It earns marks by its results, hidden ones included."""
-        key, repair = attempt.asked.key, attempt.clues.repair
-        if repair and isinstance(seen, Observed) and needs_proof(attempt.verdict):
+        key, repair = tryout.asked.key, tryout.clues.repair
+        if repair and isinstance(seen, Observed) and needs_proof(tryout.verdict):
             how = {"parameters": list(key.parameters), "number": repair.number}
-            mended = self._run(attempt, position, public=None, repair=how)
-            clues = replace(attempt.clues, repaired=getattr(mended, "outcomes", ()))
+            mended = self._run(tryout, position, "all", repair=how)
+            clues = replace(tryout.clues, repaired=getattr(mended, "outcomes", ()))
             seen = replace(seen, traits=replace(seen.traits, clues=clues))
         return judged(key, seen)
 
 
-def _last_word(attempts: list[Attempt]) -> list[Attempt]:
+def _last_word(tryouts: list[Tryout]) -> list[Tryout]:
     """Those at one moment: the first after the last definition, or else the last, that is valid."""
-    valid = [each for each in attempts if each.verdict.credit] or attempts
+    valid = [each for each in tryouts if each.verdict.credit] or tryouts
     final = [each.moment for each in valid if each.moment.is_final]
     moment = final[0] if final else valid[-1].moment
-    return [each for each in attempts if each.moment == moment]
+    return [each for each in tryouts if each.moment == moment]
 
 
 def _with_help_noted(verdict: Verdict, earlier: list[str]) -> Verdict:

@@ -71,7 +71,8 @@ def plan(work: Work, template: Template) -> Plan:
 def _require_runnable(cell: Runnable, syntax_error: str, template: Template) -> None:
     if cell.test and syntax_error:  # it would have no statement that could fail
         raise UserError(
-            f"{template.name}: the test cell {cell.test} does not compile: {syntax_error}"
+            f"{template.name}: the test cell {cell.test} does not compile: {syntax_error}. "
+            "Mend it in source/."
         )
 
 

@@ -27,6 +27,12 @@ class Part:
     grade_cell: str  # the id under which the gradebook keeps its mark
     answer_cell: str | None  # the same for its comment; tests of one answer share it
     prompt: str  # the Markdown that asks for it
+    is_task: bool = False  # it has no answer cell, and may be done anywhere
+
+    @property
+    def is_declared(self) -> bool:
+        """Whether it is an exercise of the lesson's module, marked through a `check` cell."""
+        return self.name != self.grade_cell
 
 
 def marks_of(cell: Mapping[str, Any]) -> dict[str, Any]:
@@ -95,8 +101,11 @@ class Template:
         else:
             self.answers += [label] if marks.get("solution") else []
             return
-        by_hand = bool(marks.get("task") or marks.get("solution"))
-        self.parts[name] = Part(name, self.name, float(points), by_hand, label, answer, prompt)
+        is_task = bool(marks.get("task"))
+        by_hand = is_task or bool(marks.get("solution"))
+        self.parts[name] = Part(
+            name, self.name, float(points), by_hand, label, answer, prompt, is_task
+        )
 
     def _beside_check(self, label: str, test: str) -> str:
         """If this is one of our check cells, what it holds but for the check; never empty."""

@@ -62,7 +62,10 @@ def case_of(reference: Any, name: str, probe: Probe, tolerance: float, public: b
     with _observing:
         outcome = observe(reference, probe)
     if outcome.error:
-        raise UserError(f"the reference fails on '{name}'. {outcome.error}: {outcome.detail}")
+        raise UserError(
+            f"the reference fails on '{name}'. {outcome.error}: {outcome.detail}\n"
+            "Mend the reference, or that case."
+        )
     if outcome.changed:
         raise UserError(f"the reference changes its arguments on '{name}'. Work on a copy.")
     tolerance *= 1 if public else HIDDEN_SLACK

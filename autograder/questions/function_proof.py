@@ -1,7 +1,5 @@
 """What `verify` proves about a function, beyond what it proves about every question."""
 
-import contextlib
-import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,6 +12,7 @@ from autograder.student.judging.evidence import Trial
 from autograder.student.key import Case, Key
 from autograder.student.probing.observing import observe
 from autograder.student.probing.traits import Traits
+from autograder.student.timing import OutOfTime, time_limit
 from autograder.student.values.codec import encode
 from autograder.student.values.numeric import distance
 
@@ -104,28 +103,12 @@ def mutant_problems(
 
 def _is_caught(function: Function, key: Key, public: bool) -> bool:
     for case in (case for case in key.cases if case.public == public):
-        with _deadline():
-            outcome = observe(function, case.probe)
+        try:
+            with time_limit(MUTANT_SECONDS, of_cpu=True):
+                outcome = observe(function, case.probe)
+        except OutOfTime:  # a changed loop may never end
+            return True
         alone = replace(key, cases=(case,), symptoms=())
         if not Trial(case, outcome).right or alone.verdict([outcome], Traits()).status != "passed":
             return True
     return False
-
-
-@contextlib.contextmanager
-def _deadline() -> Iterator[None]:
-    """A changed loop may never end. Windows has no such timer."""
-
-    def expire(*_: Any) -> None:
-        raise TimeoutError
-
-    if not hasattr(signal, "setitimer"):
-        yield
-        return
-    previous = signal.signal(signal.SIGVTALRM, expire)
-    signal.setitimer(signal.ITIMER_VIRTUAL, MUTANT_SECONDS)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)

@@ -33,7 +33,7 @@ def check(function: Any) -> None:
     if is_named and key.name not in notebook:
         raise _not_written(key)
     answer: Any = notebook[key.name] if is_named else function
-    verdict, outcomes = _judged(answer, key, notebook, inquiring=True)
+    verdict, outcomes = _judged(answer, key, notebook)
     if verdict.status != "passed":
         raise _failure(answer, key, verdict, outcomes)
     cases = f" on all {len(key.cases)} cases" if len(key.cases) > 1 else ""
@@ -58,11 +58,13 @@ def hint(function: Callable[..., Any] | str) -> None:
 
 def verdict_on(key: Key, notebook: Mapping[str, Any]) -> Verdict:
     """How the check would judge the notebook's answer as it stands, less the line at fault."""
-    return _judged(notebook[key.name], key, notebook)[0] if key.name in notebook else NOT_ATTEMPTED
+    if key.name not in notebook:
+        return NOT_ATTEMPTED
+    return _judged(notebook[key.name], key, notebook, inquiring=False)[0]
 
 
 def _judged(
-    answer: Any, key: Key, notebook: Mapping[str, Any], *, inquiring: bool = False
+    answer: Any, key: Key, notebook: Mapping[str, Any], *, inquiring: bool = True
 ) -> tuple[Verdict, list[Outcome]]:
     verdict, outcomes = tried(answer, key, inquiring=inquiring)
     if verdict.status == "passed" and (variable := from_the_shell(answer, key.name, notebook)):
@@ -111,9 +113,9 @@ def wrong_earlier_answer(answer: Any, key: Key) -> str | None:
     for name, earlier in all_keys().items():
         if name == key.name:
             break
-        if name in undefined or (
-            callable(used.get(name)) and tried(used[name], earlier)[0].credit < 1
-        ):
+        if name in undefined:
+            return name
+        if callable(used.get(name)) and tried(used[name], earlier, inquiring=False)[0].credit < 1:
             return name
     return None
 

@@ -3,9 +3,7 @@
 import ast
 import contextlib
 import functools
-import signal
 import sys
-import threading
 import traceback
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -20,31 +18,6 @@ _EXCUSED = {"multiprocessing", "concurrent", "joblib", "asyncio", "importlib", "
 _EXCUSED |= {"numpy", "threadpoolctl", "platform", "ctypes"}
 
 _listeners: list[list[str]] = []
-
-
-class OutOfTime(BaseException):
-    """Not an Exception, so that an answer's own `except` lets it through."""
-
-
-@contextlib.contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
-    """Raises OutOfTime in the block. Windows has no such timer, so there the block runs on."""
-
-    def expire(*_: Any) -> None:
-        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
-        if not any(file.startswith("<frozen importlib") for file in files):
-            raise OutOfTime  # never in an import, which would leave the package broken
-
-    if not hasattr(signal, "setitimer") or threading.current_thread() != threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGALRM, expire)
-    signal.setitimer(signal.ITIMER_REAL, seconds, 0.2)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
 
 
 @contextlib.contextmanager

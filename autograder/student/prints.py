@@ -7,10 +7,10 @@ from typing import Any
 from .judging.evidence import Evidence
 from .judging.verdict import Verdict
 from .key import Case, Key
-from .portability import OutOfTime, time_limit
 from .probing.observing import Sink, observe
 from .probing.probe import Outcome
 from .probing.traits import Traits, functions_in
+from .timing import OutOfTime, time_limit
 
 MAX_LINES, MAX_COLUMNS = 15, 160
 _GLIMPSE_SECONDS = 0.5  # of an answer that is too slow

@@ -10,14 +10,15 @@ from .inquiry.search import inquire, repaired
 from .judging.calls import needs_proof
 from .judging.verdict import Verdict
 from .key import Key
-from .portability import OutOfTime, barred_actions, time_limit
+from .portability import barred_actions
 from .probing.clues import Clues
 from .probing.observing import observe_each
 from .probing.probe import Outcome
 from .probing.traits import traits_of
+from .timing import OutOfTime, time_limit
 
 
-def tried(answer: Any, key: Key, *, inquiring: bool = False) -> tuple[Verdict, list[Outcome]]:
+def tried(answer: Any, key: Key, *, inquiring: bool = True) -> tuple[Verdict, list[Outcome]]:
     """The verdict, and the outcome of each case if they all finished in time.
 
     Only when `inquiring` is a wrong answer searched for its line at fault, which takes longer.

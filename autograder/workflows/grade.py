@@ -100,12 +100,18 @@ def _require_work_for(course: Course, lesson: str, download: Download) -> None:
     """Another lesson's download would replace everyone's marks."""
     if not download.submissions:
         why = f" For example, {download.unplaced[0]}." if download.unplaced else ""
-        raise UserError(f"{download.source} holds no submissions for {lesson}.{why}")
+        raise UserError(
+            f"{download.source} holds no submissions for {lesson}.{why} Name your LMS's download "
+            f"or a folder of work, as in `autograder grade {lesson} download.zip`."
+        )
     sample = [map(upload_of, each.attempts[0].files) for each in download.submissions[:_SAMPLE]]
     seen = [{lesson_of(course, each, lesson) for each in uploads} - {None} for uploads in sample]
     others = [min(map(str, names)) for names in seen if names and lesson not in names]
     if len(others) > max(2, len(sample) / 2):
-        raise UserError(f"These are notebooks for {others[0]}, not {lesson}. Nothing was changed.")
+        raise UserError(
+            f"These are notebooks for {others[0]}, not {lesson}. Nothing was changed. Name that "
+            "lesson, or give this one's download."
+        )
 
 
 def _uploads(submission: Submission) -> list[list[Upload]]:

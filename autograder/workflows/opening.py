@@ -40,7 +40,10 @@ def opened(
 def _in_place(course: Course, lesson: str, reader: Reader) -> Download:
     folders = course.folders
     if reader.groups:
-        raise UserError("--groups needs a download. Work that is graded again keeps its groups.")
+        raise UserError(
+            "--groups needs a download. Name one, or leave --groups out: work that is graded "
+            "again keeps its groups."
+        )
     for old in reader.merged.keys() & folders.students("submitted", lesson):
         submitted.gather(course, old, reader.merged[old], lesson)
     students = folders.students("submitted", lesson)

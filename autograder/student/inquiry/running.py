@@ -28,7 +28,7 @@ class OutOfSteps(BaseException):
 
 
 @dataclass(frozen=True)
-class Run:
+class Call:
     """How one call went."""
 
     value: Any = None
@@ -78,15 +78,15 @@ class Meter:
         case: Case,
         steps: int,
         on_line: Callable[[FrameType], None] | None = None,
-    ) -> Run:
+    ) -> Call:
         """Call the function on a copy of the case's arguments."""
         self._on_line, given = on_line, list(map(fresh, case.arguments))
         try:
             result = self.limited(function, steps)(*given)
             value = normalise(result) if case.probe.view == "numbers" else as_data(result)
-            return Run(value, given=given)
+            return Call(value, given=given)
         except (Exception, SystemExit) as error:
-            return Run(has_raised=True, is_cut_short=isinstance(error, TimeoutError), given=given)
+            return Call(has_raised=True, is_cut_short=isinstance(error, TimeoutError), given=given)
         finally:
             self._on_line = None
 

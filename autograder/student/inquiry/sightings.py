@@ -11,7 +11,7 @@ import numpy as np
 from ..key import Case
 from ..probing.observing import has_changed
 from ..values.comparing import difference
-from .running import Meter, Run
+from .running import Call, Meter
 from .source import Function, Source
 
 _STEPS = 2500  # for each case. One that needs more is not watched to its end.
@@ -25,7 +25,7 @@ class Watched:
     """One case, and the lines of the answer's cell that ran on it, in order."""
 
     case: Case
-    run: Run
+    run: Call
     lines: list[int]
     is_right: bool
     steps: int

@@ -17,7 +17,7 @@ Seen = Observed | Stopped | None  # None if there is no answer
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Tryout:
     """An answer, as the notebook stands at one moment."""
 
     asked: Asked
@@ -50,7 +50,7 @@ class Attempt:
 
     @cached_property
     def _is_plainly_wrong(self) -> bool:
-        """This spares the diagnosis of an attempt that a better one will replace."""
+        """This spares the diagnosis of a tryout that a better one will replace."""
         if not isinstance(self.public, Observed) or self.public.traits.is_stub:
             return False
         return is_plainly_wrong(self.asked.public_key, self.public.outcomes)
