@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from autograder.cli.common import TERM, StudentId, Yes, app, keeping
+from autograder.gradebook.rows import label_of
 from autograder.reports.terminal import say, show_list
 
 commands = typer.Typer(help="List, merge and remove students.", no_args_is_help=True)
@@ -47,7 +48,7 @@ def remove(student: StudentId, yes: Yes = False) -> None:
 
     course = Course.here()
     found = students.find(course, student)
-    who = f"{found.name} ({found.id})" if found.name else found.id
+    who = label_of(found.id, found.name)
     show_list(f"Removing {who} deletes, for good", students.belongings(course, found), in_full=True)
     if not (yes or typer.confirm("Delete all this?")):
         say("Nothing was deleted.")
