@@ -1,6 +1,7 @@
 """What the commands share."""
 
 import contextlib
+import errno
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -30,6 +31,11 @@ Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 # The groups in --help.
 TRY, PREPARE, WEEK, TERM = "To try it", "Before a lesson", "When work comes in", "Through the term"
 
+_ADVICE = dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "Free some space.")
+_ADVICE |= dict.fromkeys(
+    (errno.EACCES, errno.EPERM, errno.EROFS), "Change its permissions, or choose another place."
+)
+
 
 class Interrupted(UserError):
     """Ctrl-C, with a message that says what was kept."""
@@ -54,12 +60,13 @@ def short(path: Path) -> str:
 
 
 def cause_of(error: OSError) -> str:
-    """Why a file could not be read or written, as a sentence."""
+    """Why a file could not be read or written, and what to do about it."""
     name = os.fsdecode(error.filename2 or error.filename or "")
     folder, base = os.path.split(name)
     if base.endswith(".partial"):  # what `files.write` calls a file until it is whole
         name = os.path.join(folder, base[1:].removesuffix(".partial"))
-    return f"{error.strerror or error}{f': {name}' if name else ''}."
+    advice = _ADVICE.get(error.errno or 0, "Check the path." if name else "")
+    return f"{error.strerror or error}{f': {name}' if name else ''}. {advice}".rstrip()
 
 
 @contextlib.contextmanager

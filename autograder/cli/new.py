@@ -14,6 +14,12 @@ def new(lesson: Annotated[str, typer.Argument(help="For example 08_sorting.")]) 
     from autograder.course.catalogue import Course
     from autograder.workflows.new import new_lesson
 
-    notebook, module = new_lesson(Course.here(), lesson)
+    notebook, module = new_lesson(course := Course.here(), lesson)
     say(f"Edit {short(notebook)} and {short(module)}.")
     say(f"Then run `autograder build {lesson}` and `autograder verify {lesson}`.")
+    if "exporter_class" not in course.config.Autograde:
+        say(
+            "nbgrader's own commands would leave out its checks. To use them on this lesson, put "
+            "in nbgrader_config.py:\n"
+            "  from autograder.settings import connect_nbgrader\n  connect_nbgrader(c)"
+        )

@@ -60,7 +60,8 @@ def _grade(config: pytest.Config) -> Iterator["Report"]:
 
     course = Course.here_or_bundled()
     lesson = (named := config.getoption("lesson")) and course.require(named)
-    source = Path(config.getoption("submission") or course.root / "solutions")
+    solved = course.folders.of("solutions", lesson) if lesson else course.folders.top("solutions")
+    source = Path(config.getoption("submission") or solved)
     found = [path.relative_to(source) for path in sorted(source.rglob("*.ipynb"))]
     paths = [source / path for path in found if not any(p.startswith(".") for p in path.parts)]
     if not (paths := [source] if source.is_file() else paths):

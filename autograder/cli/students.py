@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from autograder.cli.common import TERM, StudentId, Yes, app, keeping
+from autograder.cli.common import TERM, StudentId, Yes, app, keeping, warn
 from autograder.gradebook.rows import label_of
 from autograder.reports.terminal import say, show_list
 
@@ -36,8 +36,11 @@ def merge(
     from autograder.course.catalogue import Course
     from autograder.workflows import students
 
+    course = Course.here()
     with keeping("Nothing is lost. Run the command again to finish."):
-        say(f"{old} is now {students.merge(Course.here(), old, new, keep)}.")
+        merged = students.merge(course, old, new, keep)
+    say(f"{old} is now {merged}.")
+    warn(students.excused_despite_work(course, merged))
 
 
 @commands.command()

@@ -73,7 +73,8 @@ class Course:
         for name in sorted(known, key=lambda name: name != typed):
             if name.casefold() == typed.casefold():
                 return name
-        raise UserError(f"There is no lesson '{lesson}'. Choose from: {', '.join(known)}.")
+        advice = f"Choose from: {', '.join(known)}" if known else "Start one with `autograder new`"
+        raise UserError(f"There is no lesson '{lesson}'. {advice}.")
 
     def lesson_at(self, folder: Path) -> str:
         """The lesson that a folder, the instructor's or a student's, belongs to."""

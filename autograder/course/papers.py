@@ -52,7 +52,7 @@ def paper_of(template: Template, lesson: Lesson, module: Path, settings: Setting
             shown = settings.show_hidden_tests
             questions.append(Asserts(part.grade_cell, points=part.points, shows_hidden=shown))
         elif part.by_hand:
-            questions.append(Written(name))
+            questions.append(Written(name, part.is_task))
     asked = {each.name: asked_of(each, lesson, module, settings) for each in questions}
     dropped = {name: each for name, each in lesson.exercises.items() if name in lesson.dropped}
     return Paper(template, asked, dropped)

@@ -38,7 +38,6 @@ class Gradebook:
     def __init__(self, database: Session, course: Course, lesson: str) -> None:
         self.database, self.course, self.outline = database, course, course.outline(lesson)
         self.assignment = register(database, course, self.outline)
-        self.notebooks = [n for n in self.assignment.notebooks if n.name in self.outline.templates]
         self.cells = cell_ids(self.assignment, self.outline)
 
     def records(self, students: Sequence[str] | None = None) -> dict[str, Record]:
@@ -100,7 +99,7 @@ class Gradebook:
         """A submission's grade and comment for each part, added where they are missing."""
         own = {notebook.notebook_id: notebook for notebook in submission.notebooks}
         grades, comments = dict[str, Any](), dict[str, Any]()
-        for notebook in self.notebooks:
+        for notebook in self.assignment.notebooks:  # nbgrader wants those without points too
             if not (mine := own.get(notebook.id)):
                 mine = api.SubmittedNotebook(id=api.new_uuid(), notebook_id=notebook.id)
                 submission.notebooks.append(mine)

@@ -34,11 +34,14 @@ def locked(course: Course, wait: float = 0) -> Iterator[None]:
 
 @contextlib.contextmanager
 def connected(course: Course, *, only_reading: bool = False) -> Iterator[Session]:
-    """A session with the gradebook. Unless it is only for reading, our tables are added."""
+    """A session with the gradebook. Unless it is only for reading, what is missing is made."""
     url = _url(course)
-    engine = _engine(url)
+    is_absent = url.get_backend_name() == "sqlite" and not Path(url.database or "").exists()
+    engine = _engine(url.set(database=":memory:") if is_absent and only_reading else url)
     try:
-        if url.get_backend_name() == "sqlite" and not Path(url.database or "").exists():
+        if is_absent and only_reading:
+            api.Base.metadata.create_all(engine)
+        elif is_absent:
             _create(url)
         elif not sql.inspect(engine).get_table_names():
             _add_nbgrader_tables(engine)

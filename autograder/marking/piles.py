@@ -20,7 +20,7 @@ def _as_seen(showing: Showing, answer: Answer) -> tuple[str, str]:
     """An answer's text, and a digest of all that a marker would see of it."""
     outline, result = showing.outline, result_of(answer)
     part = outline.parts[answer.part]
-    if saved.is_task(outline, part):  # its work may be anywhere in the file
+    if part.is_task:  # its work may be anywhere in the file
         text, rest = answer.text, answer.record.digest if answer.record else answer.submission
     elif answer.text and not part.by_hand:
         text, rest = answer.text.strip(), result.message if result else ""

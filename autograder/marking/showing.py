@@ -49,7 +49,7 @@ class Showing:
 
     def is_unplaced(self, answer: Answer) -> bool:
         """Whether the grader looked for this answer and found none."""
-        is_task = saved.is_task(self.outline, self.outline.parts[answer.part])
+        is_task = self.outline.parts[answer.part].is_task
         return bool(answer.record) and not (answer.text or is_task)
 
     def diagnosis(self, answer: Answer) -> Markup:
@@ -114,7 +114,7 @@ class Showing:
 
 
 def _is_prose(outline: Outline, part: Part) -> bool:
-    return part.by_hand and not (saved.is_code(outline, part) or saved.is_task(outline, part))
+    return part.by_hand and not (saved.is_code(outline, part) or part.is_task)
 
 
 def _nearest_outputs(work: Work, labels: list[str]) -> dict[str, Markup]:

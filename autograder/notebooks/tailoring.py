@@ -44,6 +44,8 @@ def tailored(
         elif label in given:
             cell["source"] = without_markers(source.sources[label])
             marks_of(cell).update(solution=False, locked=True)
+    if notebook.get("nbformat_minor", 0) >= 5:  # a header may be from before cells had ids
+        cells = {label: {"id": label} | cell for label, cell in cells.items()}
     notebook["cells"] = [cell for label, cell in cells.items() if label not in removed]
     notebook["metadata"].pop(_OTHER_FORMS, None)
     if forms := {

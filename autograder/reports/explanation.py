@@ -10,9 +10,11 @@ def explanation(lesson: str, row: Standing) -> list[tuple[str, list[str]]]:
     results = row.report.exercises if row.report else []
     findings = {each.name: " + ".join(each.mistakes) or each.status for each in results}
     is_graded = row.report or row.score is not None
+    width = max([26, *(len(item.name) + 2 for item in row.items)])
+    parts = [f"{item.name:{width}}{_steps(item, findings.get(item.name))}" for item in row.items]
     return [
         (f"{row.label} in {lesson}: {score} ({row.status.replace('_', ' ')})", _work(row)),
-        ("Parts", [_part(item, findings.get(item.name)) for item in row.items if is_graded]),
+        ("Parts", parts if is_graded else []),
         ("Time", _time(row)),
         ("Needs a look", row.attention),
         ("No longer counted", row.history),
@@ -32,7 +34,7 @@ def _work(row: Standing) -> list[str]:
     return lines + row.report.notes
 
 
-def _part(item: Item, finding: str | None) -> str:
+def _steps(item: Item, finding: str | None) -> str:
     steps = []
     if item.auto_score is not None:
         why = f" ({finding.replace('_', ' ')})" if finding else ""
@@ -45,7 +47,7 @@ def _part(item: Item, finding: str | None) -> str:
     steps += ["awaits a marker"] if item.awaits_marker else []
     steps += [f'comment: "{item.comment}"'] if item.comment else []
     score = "-" if item.score is None else f"{item.score:g}"
-    return f"{item.name:26}{score:>5} / {item.max_score:g}  {'; '.join(steps)}"
+    return f"{score:>5} / {item.max_score:g}  {'; '.join(steps)}"
 
 
 def _time(row: Standing) -> list[str]:

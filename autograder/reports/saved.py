@@ -13,7 +13,7 @@ from autograder.course.folders import Step
 from autograder.notebooks.outline import Outline
 from autograder.notebooks.reading import Cell, Unreadable, read_cells
 from autograder.notebooks.repair import Work, find_work
-from autograder.notebooks.template import Part, Template, marks_of
+from autograder.notebooks.template import Part, Template
 from autograder.reports import typesetting
 
 # Ends the stored text of an answer, so that the text changes when a picture does.
@@ -38,7 +38,7 @@ def _read(path: Path, _changed: int, template: Template) -> Work:
 
 def answer_cells(outline: Outline, part: Part, work: Work) -> list[Cell]:
     """The cells in which a part is answered. For a task, those from it to the next question."""
-    if is_task(outline, part):
+    if part.is_task:
         ends = {p.grade_cell for p in outline.parts.values() if p.by_hand} - {part.grade_cell}
         rest = itertools.dropwhile(lambda piece: piece.label != part.grade_cell, work.pieces)
         own = list(itertools.takewhile(lambda piece: piece.label not in ends, rest))[1:]
@@ -54,12 +54,6 @@ def is_code(outline: Outline, part: Part) -> bool:
     return not cell or cell["cell_type"] == "code"
 
 
-def is_task(outline: Outline, part: Part) -> bool:
-    """Whether a part is one of nbgrader's tasks, which have no answer cell of their own."""
-    cell = outline.templates[part.notebook].cells[part.grade_cell]
-    return bool(marks_of(cell).get("task"))
-
-
 def abridged(outline: Outline, part: Part, source: str) -> str:
     """Code without the docstrings that came with it, which can be most of its length."""
     stub = outline.templates[part.notebook].sources.get(part.answer_cell or "", "")
@@ -71,12 +65,12 @@ def abridged(outline: Outline, part: Part, source: str) -> str:
 def written_answer(course: Course, lesson: str, part: Part, student: str, text: str) -> Markup:
     """The text that was graded, with its pictures or outputs from the student's file."""
     outline, words = course.outline(lesson), _PICTURE_NOTE.sub("", text)
-    in_code, task = is_code(outline, part), is_task(outline, part)
-    if words == text and not (in_code or task):
+    in_code = is_code(outline, part)
+    if words == text and not (in_code or part.is_task):
         return typesetting.prose(text)
     work = saved_work(course, lesson, part.notebook, "submitted", student)
     cells = answer_cells(outline, part, work)
-    if task or " ".join(cell.source for cell in cells).split() == words.split():
+    if part.is_task or " ".join(cell.source for cell in cells).split() == words.split():
         return show_cells(cells)
     return typesetting.code(words) if in_code else typesetting.prose(words)
 

@@ -66,7 +66,7 @@ def verdict_on(key: Key, notebook: Mapping[str, Any]) -> Verdict:
 def _judged(
     answer: Any, key: Key, notebook: Mapping[str, Any], *, inquiring: bool = True
 ) -> tuple[Verdict, list[Outcome]]:
-    verdict, outcomes = tried(answer, key, inquiring=inquiring)
+    verdict, outcomes = tried(answer, key, inquiring)
     if verdict.status == "passed" and (variable := from_the_shell(answer, key.name, notebook)):
         verdict = not_portable(f"relies on a shell command, through `{variable}`")
     return verdict, outcomes

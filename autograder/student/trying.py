@@ -18,7 +18,7 @@ from .probing.traits import traits_of
 from .timing import OutOfTime, time_limit
 
 
-def tried(answer: Any, key: Key, *, inquiring: bool = True) -> tuple[Verdict, list[Outcome]]:
+def tried(answer: Any, key: Key, inquiring: bool = True) -> tuple[Verdict, list[Outcome]]:
     """The verdict, and the outcome of each case if they all finished in time.
 
     Only when `inquiring` is a wrong answer searched for its line at fault, which takes longer.

@@ -15,6 +15,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError
 from nbconvert.exporters import NotebookExporter
 from nbconvert.filters import strip_ansi
+from nbgrader.preprocessors import IncludeHeaderFooter
 from traitlets.config import Config
 
 from autograder import files
@@ -25,6 +26,7 @@ from autograder.course.settings import connect_nbgrader
 from autograder.errors import UserError
 from autograder.notebooks.handout import fixed_metadata, same_data, student_package
 from autograder.notebooks.tailoring import without_markers
+from autograder.notebooks.template import Template
 from autograder.student.checking import CHECKS_SUFFIX
 
 BUILT: tuple[Step, ...] = ("release", "solutions")
@@ -77,7 +79,7 @@ def _release(course: Course, lesson: str) -> dict[str, bytes]:
     if lost := [name for name in nested if not is_ignored(name, ignored_patterns(config))]:
         raise UserError(f"{folder / lost[0]} would be left out. Move it to {folder}, or hide it.")
     connect_nbgrader(config)  # a course that began as nbgrader's own may not have called it
-    exporter = NotebookExporter(config=config, default_preprocessors=[])
+    exporter = NotebookExporter(config=config, default_preprocessors=[], optimistic_validation=True)
     for step in config.GenerateAssignment.preprocessors:
         exporter.register_preprocessor(step)
     release = {name: path.read_bytes() for name, path in files_beside(folder, config).items()}
@@ -101,14 +103,22 @@ def _solved(
     package = student_package()
     solved = {name: content for name, content in release.items() if name not in package}
     for source in course.templates_in("source", lesson):
-        notebook = nbformat.reads(json.dumps(course.tailored(lesson, source).notebook), 4)
+        tailored = course.tailored(lesson, _with_header(course, source))
+        notebook = nbformat.reads(json.dumps(tailored.notebook), 4)
         notebook.metadata = nbformat.from_dict(fixed_metadata())
         for cell in notebook.cells:
             cell.source = without_markers(cell.source)
-        solved[f"{source.name}.ipynb"] = (
-            nbformat.writes(run(source.name, notebook)) + "\n"
-        ).encode()
+        text = nbformat.writes(run(source.name, notebook)) + "\n"
+        solved[f"{source.name}.ipynb"] = text.encode()
     return solved
+
+
+def _with_header(course: Course, source: Template) -> Template:
+    """With the course's header and footer, as the release has them."""
+    adding = IncludeHeaderFooter(config=course.config)
+    with contextlib.chdir(course.root):
+        notebook, _ = adding.preprocess(nbformat.from_dict(source.notebook), {})
+    return Template(source.name, notebook)
 
 
 def _executed(name: str, notebook: Any, beside: dict[str, bytes]) -> Any:

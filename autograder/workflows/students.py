@@ -119,6 +119,19 @@ def merge(course: Course, old: str, new: str, keep: str | None) -> str:
     return into
 
 
+def excused_despite_work(course: Course, student: str) -> list[str]:
+    """A warning for each lesson in which an excusal leaves a student's work uncounted."""
+    graded = [name for name, ids in students_by_lesson(course).items() if student in ids]
+    with connected(course, only_reading=True) as database:
+        given = {name: allowances.read_allowances(database, name).get(student) for name in graded}
+    return [
+        f"{student} is excused from {name}, so their work in it does not count. To count it, run "
+        f"`autograder excuse {name} {student} --undo`."
+        for name, allowance in given.items()
+        if allowance and allowance.excused_by
+    ]
+
+
 def belongings(course: Course, student: Student) -> list[str]:
     """All that removing a student would delete."""
     lessons = [name for name, ids in students_by_lesson(course).items() if student.id in ids]

@@ -62,6 +62,10 @@ def test_the_report_has_its_documented_form(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.ipynb", "b.ipynb"]
 
 
+def test_pytest_takes_only_the_named_lessons_solution():
+    assert "7 passed" in run("pytest", "autograder", "--lesson", RIDGE).stdout
+
+
 def test_pytest_selects_and_ends_with_the_score(tmp_path):
     path = Notebook(RIDGE).body("ridge_closed_form", MISTAKEN).write(tmp_path / "a.ipynb")
     said = run("pytest", "autograder", "--submission", path, "-k", "closed", expect=1).stdout

@@ -98,7 +98,6 @@ def test_a_task_is_marked_for_each_student_and_its_scheme_stays_private(root):
 
 
 def test_work_without_a_record_of_ours_is_marked_and_keeps_its_ticks_when_graded(root):
-    (root / "nbgrader_config.py").touch()
     with contextlib.closing(sqlite3.connect(root / "gradebook.db")) as database, database:
         database.execute("delete from autograder_record")
     marker = Marker(root, "two/why", lesson="ps")

@@ -11,8 +11,21 @@ from pathlib import Path
 
 import pytest
 from corpus import declared_marks
-from support import ALL_LESSONS, LESSON, RIDGE, ROOT, Notebook, graded, in_process, run, template_of
+from ordinary import task
+from support import (
+    ALL_LESSONS,
+    LESSON,
+    RIDGE,
+    ROOT,
+    Notebook,
+    code,
+    graded,
+    in_process,
+    run,
+    template_of,
+)
 
+from autograder import files
 from autograder.course.catalogue import Course
 from autograder.errors import UserError
 from autograder.student import check
@@ -81,6 +94,31 @@ def test_a_new_lesson_works_and_shares_a_name_with_no_other(new_course):
     released = Notebook("07_intro", "release", root)
     assert "worth 5 points" in released["title"]["source"]
     assert "(5 points)" in released["ask_spread"]["source"]
+
+
+@pytest.mark.filterwarnings("error:Cell is missing an id")
+def test_a_lesson_in_an_nbgrader_course_has_its_header_and_may_set_a_task(tmp_path):
+    header = {"nbformat": 4, "nbformat_minor": 2, "metadata": {}, "cells": [code("UNIT = 'cm'")]}
+    header["cells"][0].pop("id", None)
+    files.write(tmp_path / "source" / "header.ipynb", json.dumps(header))
+    files.write(
+        tmp_path / "nbgrader_config.py", "c.IncludeHeaderFooter.header = 'source/header.ipynb'"
+    )
+    assert "connect_nbgrader(c)" in in_process("new", "ps2", cwd=tmp_path).output
+    notebook, question = Notebook("ps2", "source", tmp_path), task("sketch")
+    scheme = "A mark for each of the two curves, and nothing at all if the axes have no labels."
+    question["source"] = "Sketch the spread against the size of the sample, " * 2
+    question["source"] += f"\n=== BEGIN MARK SCHEME ===\n{scheme}\n=== END MARK SCHEME ==="
+    notebook.cells += [question, code("print(UNIT)") | {"id": "unit"}]
+    notebook.write(tmp_path / "source" / "ps2" / "ps2.ipynb")
+    for command in (["build"], ["build", "--check"], ["verify"]):
+        in_process(*command, cwd=tmp_path)
+    course = Course(tmp_path)
+    assert graded(course, Notebook("ps2", "solutions", tmp_path)).report.notes == []
+
+    files.write(tmp_path / "release" / "ps2" / "notes.txt", scheme)
+    (leak,) = verify_lesson(course, "ps2", [1], Counter())
+    assert "sketch: notes.txt gives away" in leak
 
 
 def made(folder):

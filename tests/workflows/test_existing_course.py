@@ -155,7 +155,9 @@ def test_nbgrader_can_carry_on_from_a_gradebook_that_we_began(room):
     (room.root / "grades.sqlite").unlink()
     room("grade", SET)
     assert stored(room, cells, "(select name from notebook)") == expected
-    room.marks(SET)
+    assert stored(room, "(select count(*) from submitted_notebook)") == stored(
+        room, "(select count(*) from submitted_assignment, notebook)"
+    )
     with stock(room) as api:
         assert (done := api.generate_assignment(SET))["success"], done
         with api.gradebook as book:  # `autograde` looks this up, and fails without it

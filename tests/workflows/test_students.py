@@ -41,6 +41,20 @@ def test_a_merge_may_keep_the_old_ids_work_or_make_a_new_id(room):
     assert room.column() == {"newer": "12.0"} and "was old" in room("students", "list")
 
 
+def test_a_merge_warns_when_an_excusal_now_hides_work(room):
+    room.grade({"new.ipynb": WHOLE, "other.ipynb": WHOLE})
+    room.write(f"submitted/old/{RIDGE}/{RIDGE}.ipynb", Notebook(RIDGE))
+    room("excuse", LESSON, "old")
+    assert f"`autograder excuse {LESSON} new --undo`" in room("students", "merge", "old", "new")
+    assert "excused" not in room("students", "merge", "other", "another")
+
+
+def test_reading_makes_no_gradebook(room):
+    (room.root / "gradebook.db").unlink(missing_ok=True)
+    assert "There are no students yet" in room("students", "list")
+    assert not (room.root / "gradebook.db").exists()
+
+
 def test_a_removal_asks_and_then_leaves_nothing(room):
     sheet = 'Student,ID,Section,HW (9)\n"Zebedee, Quill",770077,A,\n"Doe, Ann",11,A,\n'
     own = Notebook().set("q_ones", "Unmistakable words.")

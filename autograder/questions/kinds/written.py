@@ -15,6 +15,7 @@ class Written(Question):
     """It is declared by its cell alone."""
 
     name: str
+    is_task: bool = False
 
     def key(self, seed: int) -> Key:
         """With no cases: nothing is asked of the student's code, and no mark is given."""
@@ -25,5 +26,6 @@ class Written(Question):
         return iter(())
 
     def giveaways(self, solution: str) -> list[str]:
-        """The model answer and the mark scheme."""
-        return telling_prose(solution)
+        """The model answer and the mark scheme. The rest of a task's cell is the task itself."""
+        secret = solution.partition("BEGIN MARK SCHEME")[2].partition("END MARK SCHEME")[0]
+        return telling_prose(secret if self.is_task else solution)
