@@ -146,4 +146,6 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
         if self._client:
             executor: Executor = self._client.get_executor(pure=False)
             return executor
-        return local_pool(self._temporary.name)
+        # A real kernel's time limit is by the clock, so it needs every core, as under nbgrader.
+        is_sandboxed = self._order.lesson not in self._order.settings.real_kernel
+        return local_pool(self._temporary.name, pinned=is_sandboxed)

@@ -1,5 +1,6 @@
 """Where workers come from: this machine's cores, or a Dask cluster."""
 
+import contextlib
 import multiprocessing
 import os
 import signal
@@ -19,10 +20,14 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def local_pool(temporary: str) -> Executor:
-    """A process for each core. They keep their temporary files in the folder that is given."""
+def local_pool(temporary: str, *, pinned: bool) -> Executor:
+    """A process for each core. They keep their temporary files in the folder that is given.
+
+    A worker and its child take turns, so when they are `pinned` to one core they share its caches.
+    """
     context = multiprocessing.get_context("fork" if _is_worth_forking() else "spawn")
-    return ProcessPoolExecutor(core_count(), context, _start_worker, (temporary,))
+    started = context.Value("i", 0) if pinned and hasattr(os, "sched_setaffinity") else None
+    return ProcessPoolExecutor(core_count(), context, _start_worker, (temporary, started))
 
 
 def dask_client(scheduler: str) -> Any:
@@ -48,7 +53,7 @@ def _is_worth_forking() -> bool:
     return sys.platform == "linux" and is_light and psutil.Process().num_threads() == 1
 
 
-def _start_worker(temporary: str) -> None:
+def _start_worker(temporary: str, started: Any) -> None:
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
@@ -57,3 +62,13 @@ def _start_worker(temporary: str) -> None:
     tempfile.tempdir = temporary
     signal.signal(signal.SIGINT, lambda *_: os._exit(1))
     threading.Thread(target=end_with_parent, daemon=True).start()
+    if started:
+        _take_a_core(started)
+
+
+def _take_a_core(started: Any) -> None:
+    """`started` counts the workers that have one."""
+    cores = sorted(os.sched_getaffinity(0))
+    with started.get_lock(), contextlib.suppress(OSError):  # a container may not allow it
+        os.sched_setaffinity(0, [cores[started.value % len(cores)]])
+        started.value += 1
