@@ -104,8 +104,9 @@ class Session:
         try:
             for request in self._to_arrays.get(index, []):
                 link.request("return_arrays", request, self._limits.step_seconds)
-            if index in self._skipped or statement.cell == self._failed_cell or not seconds:
-                self._skipped |= set() if seconds else {index}
+            if not seconds:
+                self._skipped.add(index)
+            if index in self._skipped or statement.cell == self._failed_cell:
                 return
             reply = link.request(
                 "run", (statement.compiled, statement.cell_source, statement.stub_of), seconds
