@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from autograder.cli.common import WEEK, Lesson, Yes, app, keeping, warn
-from autograder.cli.grade import KEPT, progress, show_summary, started
+from autograder.cli.grade import KEPT, progress, show_summary
 from autograder.errors import UserError
 from autograder.reports.terminal import say, show_list, show_steps
 
@@ -24,12 +24,13 @@ _SENT = "What Canvas has received stays there. Push again to send the rest: noth
 def pull(lesson: Lesson, address: Address = None) -> None:
     """Fetch and grade an assignment's work, with its times, due dates, groups and excusals."""
     from autograder.course.catalogue import Course
+    from autograder.grading.batch import Workers
     from autograder.workflows import canvas_pull
 
     course = Course.here()
     lesson = course.require(lesson)
     canvas = canvas_pull.assignment_for(course, lesson, address)
-    with keeping(KEPT), started(course, lesson) as workers, progress("Pulling") as advance:
+    with keeping(KEPT), Workers(course, lesson) as workers, progress("Pulling") as advance:
         summary = canvas_pull.pull(course, lesson, canvas, workers, advance)
     show_summary(course, lesson, summary)
 

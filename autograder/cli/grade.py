@@ -1,7 +1,6 @@
 """`autograder grade`."""
 
 import contextlib
-import signal
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,7 +14,6 @@ from autograder.reports.terminal import say
 
 if TYPE_CHECKING:
     from autograder.course.catalogue import Course
-    from autograder.grading.batch import Workers
     from autograder.workflows.grade import Summary
 
 KEPT = "The marks stored so far, and all manual ones, are kept. Run the command again to finish."
@@ -34,6 +32,7 @@ def grade(
 ) -> None:
     """Grade a class into the gradebook, with feedback and a class report."""
     from autograder.course.catalogue import Course
+    from autograder.grading.batch import Workers
     from autograder.integrations.lms.groups import read_groups
     from autograder.integrations.lms.sheets import read_sheet
     from autograder.integrations.lms.times import parse_time
@@ -45,25 +44,11 @@ def grade(
         raise UserError(f"'{due}' is not one clear moment. Write it like '2027-03-01 23:59'.")
     roll = read_sheet(sheet) if sheet else None
     members = read_groups(groups, roll) if groups else None
-    with keeping(KEPT), started(course, lesson, scheduler) as workers, progress() as advance:
+    with keeping(KEPT), Workers(course, lesson, scheduler) as workers, progress() as advance:
         from autograder.workflows.grade import grade_class  # while the workers start
 
         summary = grade_class(course, lesson, source, workers, roll, deadline, advance, members)
     show_summary(course, lesson, summary)
-
-
-def started(course: "Course", lesson: str, scheduler: str | None = None) -> "Workers":
-    """Workers that ignore Ctrl-C while they start, when each would print a traceback."""
-    from autograder.grading.batch import Workers
-
-    if scheduler:
-        return Workers(course, lesson, scheduler)
-    course.outline(lesson)  # this can take seconds, in which Ctrl-C must work
-    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        return Workers(course, lesson)
-    finally:
-        signal.signal(signal.SIGINT, usual)
 
 
 @contextlib.contextmanager

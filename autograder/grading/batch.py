@@ -71,15 +71,18 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
     """The processes that grade one lesson. They start at once, and end with the block."""
 
     def __init__(self, course: Course, lesson: str, scheduler: str | None = None) -> None:
-        root = None if scheduler else course.root
-        self._course = course
-        course.outline(lesson)  # made once here, and not by every worker
-        self._order = Order(root, lesson, course.fingerprint(lesson), course.settings)
+        self._course, self._lesson = course, lesson
         self._client: Any = dask_client(scheduler) if scheduler else None
         self._count = sum(self._client.nthreads().values()) if self._client else core_count()
         # A worker that is ended cannot clear up after itself.
         self._temporary = TemporaryDirectory(prefix="autograder-", ignore_cleanup_errors=True)
-        self._executor = self._new_executor()
+        self._executor = self._new_executor()  # first, while this process is small enough to fork
+        with contextlib.ExitStack() as if_it_fails:
+            if_it_fails.push(self)
+            course.outline(lesson)  # made once here, and not by every worker
+            root = None if scheduler else course.root
+            self._order = Order(root, lesson, course.fingerprint(lesson), course.settings)
+            if_it_fails.pop_all()
         # Local workers warm up while the caller opens the download and the gradebook.
         starting = range(0 if self._client else self._count)
         self._ready = [self._executor.submit(_prepare, self._order) for _ in starting]
@@ -101,7 +104,7 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
 
     def grade(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Graded]]:
         """Results as they finish. Few jobs are held at once, so memory does not grow."""
-        memory = Memory(self._course, self._order.lesson, self._order.fingerprint)
+        memory = Memory(self._course, self._lesson, self._order.fingerprint)
         running: dict[Future[Graded], tuple[Job, str]] = {}
         lost: list[Job] = []
 
@@ -133,7 +136,7 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
             except UserError:
                 raise
             except Exception as error:
-                yield job, grader_error(self._course, job.student_id, self._order.lesson, error)
+                yield job, grader_error(self._course, job.student_id, self._lesson, error)
 
     def _submit(self, job: Job) -> Future[Graded]:
         try:
@@ -147,5 +150,5 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
             executor: Executor = self._client.get_executor(pure=False)
             return executor
         # A real kernel's time limit is by the clock, so it needs every core, as under nbgrader.
-        is_sandboxed = self._order.lesson not in self._order.settings.real_kernel
+        is_sandboxed = self._lesson not in self._course.settings.real_kernel
         return local_pool(self._temporary.name, pinned=is_sandboxed)

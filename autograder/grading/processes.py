@@ -7,6 +7,7 @@ import signal
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from typing import Any
 
@@ -21,13 +22,17 @@ def core_count() -> int:
 
 
 def local_pool(temporary: str, *, pinned: bool) -> Executor:
-    """A process for each core. They keep their temporary files in the folder that is given.
+    """A process for each core, started now. They keep their temporary files in `temporary`.
 
     A worker and its child take turns, so when they are `pinned` to one core they share its caches.
     """
     context = multiprocessing.get_context("fork" if _is_worth_forking() else "spawn")
     started = context.Value("i", 0) if pinned and hasattr(os, "sched_setaffinity") else None
-    return ProcessPoolExecutor(core_count(), context, _start_worker, (temporary, started))
+    pool = ProcessPoolExecutor(core_count(), context, _start_worker, (temporary, started))
+    with _ignoring_ctrl_c():  # which they inherit, or each would print a traceback as it starts
+        for _ in range(core_count()):
+            pool.submit(os.getpid)  # a process starts only for a task
+    return pool
 
 
 def dask_client(scheduler: str) -> Any:
@@ -51,6 +56,15 @@ def _is_worth_forking() -> bool:
     """A fork saves each worker its imports. It is unsafe with threads, and large after nbgrader."""
     is_light = "nbgrader.api" not in sys.modules
     return sys.platform == "linux" and is_light and psutil.Process().num_threads() == 1
+
+
+@contextlib.contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    with contextlib.ExitStack() as afterwards:
+        if threading.current_thread() is threading.main_thread():  # no other may set a handler
+            usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            afterwards.callback(signal.signal, signal.SIGINT, usual)
+        yield
 
 
 def _start_worker(temporary: str, started: Any) -> None:

@@ -36,7 +36,6 @@ def test_a_course_without_settings_is_graded_and_no_temporary_file_is_left(tmp_p
     run("autograder", "grade", "ps1", cwd=root, env=settings)
     assert query(root, "select auto_score from grade") == [(1.0,)]
 
-    # The source has been read by now, so these workers are forked where that is possible.
     Homework(course, blank=True).write(root / "submitted" / "ann" / "ps1" / "hw.ipynb")
     said = run("autograder", "grade", "ps1", cwd=root, env=settings).stdout
     assert " ann: 1 -> 0 (test_six)" in said
