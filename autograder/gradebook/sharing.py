@@ -25,20 +25,24 @@ def read_shared(database: Session, assignment_id: str, only: str | None) -> dict
 def leave_to_group(database: Session, submission: Any) -> None:
     """Before a submission is deleted, what its group has through it becomes each member's own."""
     leaver, lesson_id = submission.student_id, submission.assignment_id
-    groups = _groups(read_shared(database, lesson_id, leaver))
+    groups = _groups(read_submissions(database, lesson_id))
     members = next((each for each in groups if leaver in each), {})
+    staying = members.keys() - {leaver}
+    commented = {cell for student in staying for cell in members[student].comments}
+    _share(members)
     rows = database.query(api.SubmittedAssignment).filter_by(assignment_id=lesson_id)
-    for row in rows.filter(api.SubmittedAssignment.student_id.in_(members.keys() - {leaver})):
+    for row in rows.filter(api.SubmittedAssignment.student_id.in_(staying)):
         for notebook in row.notebooks:
-            _inherit(notebook, members[row.student_id], leaver)
+            _inherit(notebook, members[row.student_id], leaver, commented)
 
 
-def _inherit(notebook: Any, shared: Stored, leaver: str) -> None:
+def _inherit(notebook: Any, shared: Stored, leaver: str, commented: set[str]) -> None:
+    """A comment that stays in the group is not copied, or it could no longer be changed for all."""
     for grade in notebook.grades:
         if (scores := shared.scores[grade.cell_id]).marked_as == leaver:
             grade.manual_score, grade.extra_credit = scores.manual, scores.extra
             grade.needs_manual_grade = False
-    for comment in notebook.comments:
+    for comment in (each for each in notebook.comments if each.cell_id not in commented):
         comment.manual_comment = shared.comments.get(comment.cell_id)
 
 

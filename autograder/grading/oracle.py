@@ -16,7 +16,7 @@ from autograder.student.values.numeric import normalise
 MAX_SIZE = 250
 
 _MOST_KEPT, _LONGEST_KEPT = 2000, 1000  # answers for one batch, and characters in each
-_LONGEST_QUESTION = 4000  # characters, of one whose answer is remembered
+_SHORT = 4000  # characters, in a question and in an answer that the worker remembers
 
 
 class Oracle:
@@ -41,8 +41,8 @@ class Oracle:
         if name not in self.exercises:
             raise ValueError(f"nobody was told to ask for {name}")
         self.asked[name] = None
-        answering = _remembered if len(encoded) < _LONGEST_QUESTION else _answer
-        digest, answer = answering(self.exercises[name], encoded)
+        asked = self.exercises[name], encoded
+        digest, answer = (len(encoded) < _SHORT and _if_short(*asked)) or _answer(*asked)
         if digest and answer and len(answer) < _LONGEST_KEPT:
             if len(known := self._known[name]) >= _MOST_KEPT:
                 known.clear()
@@ -66,7 +66,10 @@ def _answer(exercise: FollowThrough, encoded: str) -> tuple[bytes, str | None]:
         return b"", None
 
 
-_remembered = functools.lru_cache(maxsize=512)(_answer)  # a class asks much the same
+@functools.lru_cache(maxsize=512)  # a class asks much the same
+def _if_short(exercise: FollowThrough, encoded: str) -> tuple[bytes, str | None] | None:
+    digest, answer = _answer(exercise, encoded)
+    return (digest, answer) if len(answer or "") < _SHORT else None
 
 
 def _modest(given: Any, example: Any) -> Any:

@@ -74,7 +74,7 @@ class Session:
         if probes[0].view == "cell":
             return self._cell(probes[0])
         options = {"stand_ins": {}, "as_written": False, "forbidden": [], "traits": True} | options
-        request = name, [probe.data for probe in probes], options
+        request = name, [probe.as_stored for probe in probes], options
         before = link.watchdog.charged
         try:
             reply = link.request("probe", request, seconds, answerer)

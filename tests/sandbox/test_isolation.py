@@ -227,3 +227,11 @@ def test_protections_hold_for_an_ordinary_user():
     tests = [sys.executable, "-B", "-m", "pytest", "-qp", "no:cacheprovider", __file__]
     done = subprocess.run([*user, *tests, "-k", "test_protection"], capture_output=True, text=True)
     assert f"{len(PROBES) + 3} passed" in done.stdout, done.stdout + done.stderr
+
+
+def test_equal_strings_are_not_one_object_in_the_sandbox_any_more_than_in_the_check():
+    source = "def same(a, b):\n    total = 'total'\n    return [a == b, a is b, a is total]"
+    statement = Statement(1, 1, source, marshal.dumps(compile(source, "<cell 1>", "exec")))
+    with Session(Launcher([]), Limits(), [statement], ["same"]) as session:
+        seen = session.probe("same", [Probe(("total", "total"))], 1, 5, {})
+    assert seen.outcomes[0].value == [True, False, False]

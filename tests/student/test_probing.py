@@ -3,6 +3,7 @@
 import dis
 import inspect
 import statistics
+import warnings
 
 import numpy as np
 import pytest
@@ -63,3 +64,14 @@ def test_no_probe_is_tried_once_memory_has_run_out():
     outcomes = observe_each(answer, [Probe((number,)) for number in range(4)])
     assert [each.error for each in outcomes] == ["ValueError", *["MemoryError"] * 3]
     assert tried == [0, 1]
+
+
+def test_what_one_call_sets_for_errors_does_not_reach_the_next():
+    def answer(z):
+        result = np.exp(z)
+        np.seterr(all="raise")
+        warnings.simplefilter("error")
+        return result
+
+    outcomes = observe_each(answer, [Probe((np.array([1000.0]),))] * 2)
+    assert [each.error for each in outcomes] == ["", ""]

@@ -104,11 +104,14 @@ def test_a_group_keeps_its_marks_when_the_member_who_was_given_them_is_removed(r
     room.grade({"Team A/work.ipynb": WHOLE, "di/work.ipynb": WHOLE}, "--groups", groups)
     mark_by_hand(room.root, "bob", "q_ones", 2, "Well put")
     mark_by_hand(room.root, "bob", "check_predict", 0.5)
+    mark_by_hand(room.root, "ann", "q_valley", 0, "Too vague")
     before = room.column()
     room("students", "remove", "bob", "--yes")
     assert room.column() == {"ann": "11.5", "cy": "11.5", "di": "10.0"}
     assert room.column().items() < before.items()
-    assert "Well put" in room("explain", LESSON, "cy")
+    mark_by_hand(room.root, "ann", "q_valley", 1, "Better than I thought")
+    told = room("explain", LESSON, "cy")
+    assert "Well put" in told and "Better than I thought" in told
 
 
 def test_an_upload_is_never_written_over_the_download_or_the_gradebook(room):

@@ -39,18 +39,18 @@ def observe(
     answer: Any, probe: Probe, sink: Sink | None = None, forbidden: Sequence[str] = ()
 ) -> Outcome:
     """Put the probe to an answer, silently and on copies of the arguments."""
-    return observe_each(answer, [probe], sink, forbidden)[0]
+    with silenced(sink := sink or Sink()):  # for each probe, as an answer may change the settings
+        return _outcome(answer, probe, sink, forbidden)
 
 
 def observe_each(
     answer: Any, probes: Iterable[Probe], sink: Sink | None = None, forbidden: Sequence[str] = ()
 ) -> list[Outcome]:
     """The same for several probes. Once memory has run out, the rest are not tried."""
-    sink, outcomes = sink or Sink(), list[Outcome]()
-    with silenced(sink):
-        for probe in probes:
-            is_spent = outcomes and outcomes[-1].error == "MemoryError"
-            outcomes.append(outcomes[-1] if is_spent else _outcome(answer, probe, sink, forbidden))
+    outcomes: list[Outcome] = []
+    for probe in probes:
+        is_spent = outcomes and outcomes[-1].error == "MemoryError"
+        outcomes.append(outcomes[-1] if is_spent else observe(answer, probe, sink, forbidden))
     return outcomes
 
 

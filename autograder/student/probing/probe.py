@@ -1,5 +1,6 @@
 """What can be asked of a student's code, as plain data, and what comes back."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -43,6 +44,11 @@ class Probe:
             steps = [list(vars(step).values()) for step in self.steps]
             data["script"] = encode([self.options, steps], trusted=True)
         return data
+
+    @cached_property
+    def as_stored(self) -> Any:
+        """`data` as the check reads it, in which equal strings are no longer one object."""
+        return json.loads(json.dumps(self.data))
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> "Probe":
