@@ -196,7 +196,7 @@ def test_regrading_and_resubmitting_keep_manual_work(new_course):
             "\nex.mistakes[:] = [m for m in ex.mistakes if 'predictions' not in m.label]\n"
             "ex.mistake('fitted', 0, 'Advice.', lambda X, y: X @ normal_equation(X, y))\n"
         )
-    assert "(ann): 8 -> 6 (normal_equation)" in grade(root)
+    assert " ann: 8 -> 6 (normal_equation)" in grade(root)
     assert exported(root)["ann"]["score"] == "9.0"
 
     (inbox / "ann.ipynb").write_text("")
