@@ -76,6 +76,7 @@ class _GradeBuilder:
             timing=timing,
             history=record.history if record else [],
             aliases=student.aliases,
+            edition=record.edition if record else "",
         )
         return self._policy.apply_penalty(row, stored) if stored else row
 

@@ -40,6 +40,7 @@ class Record:
     history: list[str] = field(default_factory=list)  # marks and comments that no longer count
     # The parts whose manual marks nbgrader holds from earlier files, with no answer to compare.
     inherited: list[str] = field(default_factory=list)
+    edition: str = ""  # of the handout that the notebooks came from, if that is known
     picture_sums: dict[str, str] = field(default_factory=dict)  # of the answers that show any
 
     def to_json(self) -> dict[str, Any]:

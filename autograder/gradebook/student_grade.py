@@ -59,6 +59,7 @@ class StudentGrade:
     timing: Timing = Timing()
     history: list[str] = field(default_factory=list)  # for staff only
     aliases: tuple[str, ...] = ()  # ids that were merged into this one
+    edition: str = ""  # of the handout that the work came from, if that is known
 
     @property
     def score(self) -> float | None:

@@ -102,6 +102,7 @@ class SubmissionUpdate:
             added=self._find_added_parts(),
             history=(previous.history if previous else []) + self._new_history,
             inherited=inherited,
+            edition=graded.edition,
             picture_sums=self._latest_answers.picture_sums,
         )
 

@@ -73,6 +73,7 @@ class GradedSubmission:
     # The files to keep, by the name to keep them under: their attempt, and their place in it.
     chosen: dict[str, tuple[int, int]] = field(default_factory=dict)
     digest: str = ""  # of the files that were graded
+    edition: str = ""  # of the handout that the notebooks came from, if that is known
     picture_sums: dict[str, str] = field(default_factory=dict)  # of the answers that show any
     warnings: list[str] = field(default_factory=list)  # for the instructor, on a rule that applied
     trace: list[str] = field(default_factory=list)  # how the marks arose, if that was asked for
