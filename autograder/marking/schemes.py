@@ -1,5 +1,6 @@
 """This module reads a part's model answer, and a rubric to start from, in the source notebook."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,17 +14,18 @@ from autograder.notebooks.template import Part
 _DELIMITER = re.compile(r"^.*(BEGIN|END) (SOLUTION|HIDDEN TESTS).*\n?", re.MULTILINE)
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+")
 _NUMBER = r"(?P<points>[-+−]?(?:\d/[1-9]|\d*[.,]?\d+|½))"
-_UNIT = r"\s*(?:points?|pts?|marks?)\b\.?"
-_FORMS = [
-    re.compile(form, re.IGNORECASE)
-    for form in (
-        rf"[*(\[]*{_NUMBER}{_UNIT}[*)\]:\s]*(?:[-–—]\s|for\s)?(?P<text>.+)",  # 1 point: text
-        rf"(?:[(\[]|(?=[-+−])){_NUMBER}[)\]:\s]+(?P<text>.+)",  # [1] text, or +1 text
-        rf"(?P<text>.+?)(?:[:,]|\s[-–—])?\s[*(\[]*{_NUMBER}{_UNIT}[*)\].]*",  # text (1 point)
-    )
-]
-_NOT_AN_ITEM = re.compile(r"\W*(total|max(imum)?|out of|in all)\W*", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<=[^.]{3}\.)\s+(?=[A-Z])")
+_UNITS = (
+    r"points?|pts?|marks?|punkt(?:e|en|y|i|ów)?|pkte?|punt(?:os?|i|en|s)?|ptos?|pontos?|pont"
+    r"|puncte?|poäng|poeng|piste(?:ttä)?|bod[yůu]?|puan|poin|điểm|бал(?:л|ла|лов|и|ів)?|μονάδ\w+"
+)
+_KNOWN_UNIT = rf"\s*(?:(?:{_UNITS})\b\.?|(?:p|be)(?:\.|(?=[:)\]]|$))|[分点點점])"
+_ANY_UNIT = r"\s*[^\W\d_]+\b\.?"
+_NOT_AN_ITEM = re.compile(
+    r"\W*(tota+l[et]?|max(im(um|al))?|out of|in all|(ins)?gesamt|summ?[ae]|razem|yhteensä|toplam"
+    r"|итого|всего|合[计計]|总分|满分|満点|총점)\W*",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<=[^.]{3}\.)\s+(?=[A-ZÀ-ÞΑ-ΩА-Я¿])|(?<=。)(?=.)")
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,7 @@ def read_scheme(
     region, labels = _scheme_pattern(config), {*answers, part.grade_cell}
     cells = [cell for cell in source if labels & set(cell.labels[:1])]
     texts = [text for cell in cells for text in region.findall(cell.source)]
-    items, guidance = _parse_scheme("\n".join(texts) if part.is_manual else "")
-    if not any(points > 0 for points, _ in items):
-        items.insert(0, (part.points, "Correct"))
+    items, guidance = _choose_reading("\n".join(texts) if part.is_manual else "", part.points)
     criteria = [Criterion(str(n), *item) for n, item in enumerate(items[:MAX_CRITERIA], 1)]
     model = [
         replace(cell, source=_DELIMITER.sub("", region.sub("", cell.source)).strip("\n"))
@@ -67,14 +67,29 @@ def _scheme_pattern(config: Config) -> re.Pattern[str]:
     return re.compile(rf"^.*{begin}.*\n((?s:.*?))^.*{end}.*\n?", re.MULTILINE)
 
 
-def _parse_scheme(scheme: str) -> tuple[list[tuple[float, str]], list[str]]:
+def _choose_reading(scheme: str, maximum: float) -> tuple[list[tuple[float, str]], list[str]]:
+    """Return a mark scheme's items and guidance, in whichever language it is written.
+
+    An unknown word after a number, as in "2 errors: no marks", is taken to mean points only if the
+    items then add up to the maximum.
+    """
+    items, guidance = _parse_scheme(scheme, _KNOWN_UNIT)
+    if any(points > 0 for points, _ in items):
+        return items, guidance
+    guessed, rest = _parse_scheme(scheme, _ANY_UNIT)
+    if maximum and math.isclose(sum(points for points, _ in guessed if points > 0), maximum):
+        return guessed, rest
+    return [(maximum, "Correct"), *items], guidance
+
+
+def _parse_scheme(scheme: str, unit: str) -> tuple[list[tuple[float, str]], list[str]]:
     """Return a mark scheme's rubric items, as points and text, and its guidance for markers.
 
     Only an item's first sentence goes into the rubric, which students may see.
     """
     items, guidance = [], []
-    for entry in _split_entries(scheme):
-        if (match := _match_item(entry)) and not _NOT_AN_ITEM.fullmatch(match["text"]):
+    for entry in _split_entries(scheme, unit):
+        if (match := _match_item(entry, unit)) and not _NOT_AN_ITEM.fullmatch(match["text"]):
             first, *rest = _SENTENCE_END.split(match["text"].strip(), maxsplit=1)
             is_word = re.match(r"[a-z]{2,}\b|a ", first)  # and not a variable
             text = first[0].upper() + first[1:] if is_word else first
@@ -85,22 +100,32 @@ def _parse_scheme(scheme: str) -> tuple[list[tuple[float, str]], list[str]]:
     return items, guidance
 
 
-def _split_entries(scheme: str) -> list[str]:
+def _split_entries(scheme: str, unit: str) -> list[str]:
     """Return the lines without their bullets and comment signs, and with wrapped ones joined."""
     entries = [""]
     for raw in scheme.splitlines():
         line = raw.strip().lstrip("#").strip()
         bullet = _BULLET.match(line)
         line = line[bullet.end() :] if bullet else line
-        if bullet or not line or _match_item(line) or entries[-1].endswith((".", ")", "]")):
+        follows_an_end = entries[-1].endswith((".", "。", ")", "]"))
+        if bullet or not line or follows_an_end or _match_item(line, unit):
             entries.append(line)
         else:
             entries[-1] = f"{entries[-1]} {line}".strip()
     return [entry for entry in entries if entry]
 
 
-def _match_item(line: str) -> re.Match[str] | None:
-    matches = (form.fullmatch(line) for form in _FORMS)
+def _match_item(line: str, unit: str) -> re.Match[str] | None:
+    """Match a line as "1 point: text", as "[1] text" or "+1 text", or as "text (1 point)"."""
+    # Without a known unit, only punctuation tells an item from a sentence with a number in it.
+    mark = "" if unit == _KNOWN_UNIT else r"(?=\s*[*)）\]:：])"
+    amount = rf"[*(（\[]*{_NUMBER}{unit}{mark}"
+    forms = (
+        rf"{amount}[*)）\]:：\s]*(?:[-–—]\s|(?:for|für|pour|por)\s)?(?P<text>.+)",
+        rf"(?:[(\[]|(?=[-+−])){_NUMBER}[)\]:\s]+(?P<text>.+)",
+        rf"(?P<text>.+?)(?:\s?[:,]\s|\s[-–—]\s|\s|：|(?=（)){amount}[*)）\].。]*",
+    )
+    matches = (re.fullmatch(form, line, re.IGNORECASE) for form in forms)
     return next((match for match in matches if match and re.search(r"\w", match["text"])), None)
 
 

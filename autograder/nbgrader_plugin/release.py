@@ -23,6 +23,8 @@ def build_exporter(converter: Any, assignment: Assignment) -> Any:
     assignment.require_no_copies()
     require_nbgrader_format(assignment.templates("source"))
     assignment.files("source")  # refuses a link to a private file, which nbgrader would copy
+    # nbgrader refuses a mark scheme outside a task's cell, but the marking page reads an answer's.
+    converter.config.ClearMarkScheme.setdefault("enforce_metadata", False)
     chain = import_preprocessors(converter.preprocessors)
     if assignment.is_declared:
         # nbgrader refuses a new question once work has come in, so we register the cells ourselves.
