@@ -19,6 +19,7 @@ from autograder.cli.common import (
     shorten_path,
     warn,
 )
+from autograder.cli.marking import mark
 from autograder.errors import UserError
 from autograder.reports import terminal
 from autograder.reports.terminal import say
@@ -69,25 +70,8 @@ def grade(
     show_summary(assignment, summary)
 
 
-@app.command(
-    rich_help_panel=GRADING,
-    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
-)
-def mark(
-    context: typer.Context,
-    lesson: LessonName,
-    port: Annotated[int | None, typer.Option(help="By default, the first free from 8888.")] = None,
-    browser: Annotated[bool, typer.Option(help="Open the page, or only print its address.")] = True,
-) -> None:
-    """Open the marking page. Any other option goes to Jupyter's server."""
-    from autograder.marking.api import MarkingApi
-    from autograder.marking.server import create_server
-
-    api = MarkingApi(open_course().root, lesson)
-    options = [f"--port={port}"] if port else []
-    if not browser:
-        options.append("--no-browser")
-    create_server(api.course.root, api.assignment.name, [*options, *context.args]).start()
+_PASSES_OPTIONS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
+app.command(rich_help_panel=GRADING, context_settings=_PASSES_OPTIONS_ON)(mark)
 
 
 @app.command(rich_help_panel=GRADING)

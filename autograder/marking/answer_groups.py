@@ -14,7 +14,7 @@ from autograder.typesetting.pictures import has_picture
 
 def group_answers(views: AnswerViews, answers: list[Answer]) -> list[tuple[Answer, str]]:
     """Return the answers in marking order, each with the name of its group of identical ones."""
-    seen = [(each, *_text_and_group(views, each)) for each in answers if _is_readable(each)]
+    seen = [(each, *_text_and_group(views, each)) for each in answers if is_readable(each)]
     places = order_by_likeness(frozenset(text for _, text, _ in seen))
     # The order is by automatic result, then by likeness of text, then by group.
     seen.sort(key=lambda x: (_mark_and_mistakes(x[0]), places[x[1]], x[2], x[0].submission))
@@ -37,11 +37,12 @@ def _text_and_group(views: AnswerViews, answer: Answer) -> tuple[str, str]:
         rest = views.render_answer(answer) + views.render_diagnosis(answer)
         if answer.automatic is None and (not text or views.is_unplaced(answer)):
             rest = answer.submission  # a person has to look for this one
-    whole = f"{text}\0{rest}\0{answer.automatic}".encode(errors="replace")
+    earlier = answer.is_withdrawn, [(each.text, each.given) for each in answer.earlier]
+    whole = f"{text}\0{rest}\0{answer.automatic}\0{earlier}".encode(errors="replace")
     return text, hashlib.sha256(whole).hexdigest()[:16]
 
 
-def _is_readable(answer: Answer) -> bool:
+def is_readable(answer: Answer) -> bool:
     """Return whether the answer's file was graded. Other files are reviewed whole, as flagged."""
     return not answer.record or answer.record.report.status == "graded"
 

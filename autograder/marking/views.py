@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from autograder.course.assignment import Assignment
 from autograder.gradebook.manual_marks import Answer
+from autograder.grading.answer_texts import PICTURE_NOTE
 from autograder.grading.results import ExerciseResult
 from autograder.notebooks.question_cells import find_question
 from autograder.notebooks.reading import Cell
@@ -13,7 +14,8 @@ from autograder.notebooks.recovery import SubmittedNotebook
 from autograder.notebooks.template import Outline, Part
 from autograder.reports import saved
 from autograder.typesetting.cells import render_cells
-from autograder.typesetting.code import render_diagnosis
+from autograder.typesetting.code import render_code, render_diagnosis
+from autograder.typesetting.markdown import render_markdown
 from autograder.typesetting.outputs import render_outputs
 
 
@@ -36,6 +38,13 @@ class AnswerViews:
             pictures = saved.find_pictures(self.assignment, answer.student_id)
             return render_cells(self.find_cells(answer), pictures)
         return saved.render_answer(self.assignment, part, answer.student_id, answer.text, result)
+
+    def render_text(self, name: str, text: str) -> Markup:
+        """Render an answer from its text alone, which is all that is kept of an earlier one."""
+        part, words = self.outline.parts[name], PICTURE_NOTE.sub("", text)
+        if part.is_manual and (part.is_task or not saved.is_code(self.outline, part)):
+            return render_markdown(words)
+        return render_code(saved.abridge_code(self.assignment, part, words))
 
     def find_cells(self, answer: Answer) -> list[Cell]:
         """Return an answer's cells in the student's file or, if it is blank, those it may be in."""

@@ -18,6 +18,7 @@ from autograder.typesetting.pictures import Pictures
 
 # An opening that says no more than the heading does, such as "**Question 1 (2 points).**".
 _ONLY_A_TITLE = re.compile(rf"\A[\s-]*(\*\*|#+ ){TITLE}( \([\d.]+ \w+\))?[.:]?(\*\*|\n|\Z)")
+_BEFORE_A_NAME = re.compile(r"(\A|(marks? for|answer to) (\S+, )*)\Z")
 
 
 @functools.lru_cache(maxsize=16)
@@ -31,6 +32,27 @@ def headings(assignment: Assignment) -> dict[str, str]:
         titles = _choose_titles(assignment, parts)
         found |= {name: opening + title for name, title in titles.items()}
     return found
+
+
+def use_headings(assignment: Assignment, review_flag: str) -> str:
+    """Return a review flag with each part's heading in place of its name.
+
+    A name that is an ordinary word, such as `plot`, is replaced only where a flag names a part: at
+    its start, or in the list after "mark for".
+    """
+    titles = dict(headings(assignment))
+    notebook = review_flag.partition(": ")[0]  # whose own flags have only the cells' names
+    for name, title in headings(assignment).items():
+        if name.startswith(f"{notebook}/"):
+            titles[name.removeprefix(f"{notebook}/")] = title.removeprefix(f"{notebook}: ")
+    names = "|".join(map(re.escape, sorted(titles, key=len, reverse=True)))
+
+    def replace_name(match: re.Match[str]) -> str:
+        is_in_place = _BEFORE_A_NAME.search(review_flag, 0, match.start())
+        return titles[match[0]] if is_in_place or not match[0].isalpha() else match[0]
+
+    pattern = rf"(?<![\w/.'`-])(?:{names})(?![\w/:-]\w|\w|\.\w)"
+    return re.sub(pattern, replace_name, review_flag) if titles else review_flag
 
 
 def has_title(assignment: Assignment, part: Part) -> bool:

@@ -2,15 +2,37 @@
 
 import { $, button, counted, current, dialog, element, key, points } from "./dom.js";
 import { isWaiting } from "./pile.js";
+import { reasonsOf } from "./screen.js";
 
 const TIME_TO_NOTICE_MS = 700;
 const heading = (text) => element("h1", {}, text);
 const choices = (...buttons) => element("div", { className: "choices" }, ...buttons);
 
 export const help = () => dialog(() => [$("help").content.cloneNode(true)]);
-export const picture = (src) => dialog((close) => [element("img", { src, onclick: close })]);
 export const notebooks = (innerHTML) =>
   dialog(() => [element("div", { className: "prose scrolling", tabIndex: 0, innerHTML })]);
+
+/** Enlarges one of some pictures. P and the arrows go through the others. */
+export function pictures(sources, first) {
+  return dialog((close) => {
+    const [image, caption] = [element("img", { onclick: () => close() }), element("small")];
+    let at = first;
+    const step = (by) => {
+      at = (at + by + sources.length) % sources.length;
+      image.src = sources[at];
+      caption.textContent = `Picture ${at + 1} of ${sources.length}. P or → shows the next, and Esc closes.`;
+    };
+    $("dialog").onkeydown = (event) => {
+      step({ p: 1, P: 1, ArrowRight: 1, ArrowLeft: -1 }[event.key] ?? 0);
+      if (event.key !== "Enter") return;
+      event.preventDefault();
+      event.stopPropagation(); // or the page would take it for going on
+      close();
+    };
+    step(0);
+    return [image, caption];
+  });
+}
 
 /** Resolves with true for the second choice. Keys meant for the page cannot dismiss it unread. */
 export function ask(title, lines, first, second) {
@@ -27,7 +49,7 @@ export function ask(title, lines, first, second) {
 
 function selections(pile, part) {
   const answered = (answer) => !answer.is_blank;
-  const scores = new Set(pile.answers.filter(answered).map((answer) => pile.score(answer)));
+  const scores = new Set(pile.own.filter(answered).map((answer) => pile.score(answer)));
   scores.delete(null);
   const withScore = (score) => [counted(score, "point"), (a) => answered(a) && pile.score(a) === score];
   const withItem = ({ id }, index) => [`Item ${index + 1}`, (a) => a.mark.ticks?.includes(id)];
@@ -39,7 +61,7 @@ function selections(pile, part) {
     ["Typed marks", (answer) => answer.mark.free !== null],
     ["With a comment", (answer) => answer.mark.comment],
     ["Blank", (answer) => answer.is_blank],
-  ].filter(([title, wanted]) => title === "All" || pile.answers.some(wanted));
+  ].filter(([title, wanted]) => title === "All" || pile.own.some(wanted));
 }
 
 /** Selects some of the pile's answers, and resolves with the one to show. */
@@ -72,7 +94,7 @@ export function answers(pile) {
         pile.select(title === "All" ? "" : title, wanted);
         fill();
       };
-      const count = element("small", {}, ` (${pile.answers.filter(wanted).length})`);
+      const count = element("small", {}, ` (${pile.own.filter(wanted).length})`);
       return Object.assign(button(choose, title, count), { value: title });
     });
     fill();
@@ -89,14 +111,14 @@ export function students(session) {
     const search = element("input", { type: "search", placeholder: "Find a student by name or id" });
     const row = (each) => {
       const name = search.value ? each.label : session.name({ submission: each.id });
-      const why = each.reasons.join(" ") || (each.flagged ? "Flagged by a marker." : "");
+      const why = reasonsOf(each).join(" ");
       return button(() => close(each), element("b", {}, name), why);
     };
     const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
     search.oninput = () => {
       const words = fold(search.value).match(/[^\s,]+/g);
-      const fits = (each) => (words ? words.every((word) => fold(each.label).includes(word)) : each.flagged);
-      list.replaceChildren(...session.overview.submissions.filter(fits).map(row));
+      const fits = (each) => words.every((word) => fold(each.label).includes(word));
+      list.replaceChildren(...(words ? session.overview.submissions.filter(fits) : session.flagged).map(row));
       if (!list.firstChild) list.append(words ? "Nobody has that name." : "Nothing is flagged.");
     };
     search.onkeydown = (event) => {

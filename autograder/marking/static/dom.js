@@ -12,6 +12,7 @@ export function element(tag, properties = {}, ...children) {
 export const button = (onclick, ...children) => element("button", { type: "button", onclick }, ...children);
 export const key = (name) => element("kbd", {}, name);
 export const points = (number) => (number === null ? "–" : String(number).replace("-", "−"));
+export const signed = (number) => (number > 0 ? "+" : "") + points(number);
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** Parses a typed number, which may have a decimal comma. Returns NaN if it is none. */
@@ -33,17 +34,20 @@ export function setHtml(target, html) {
   shown.set(target, html);
 }
 
+/** Closes the dialog that is open, which then resolves with the value. */
+export let closeDialog = () => {};
+
 /** Shows a dialog, and resolves with what is passed to `close`. Escape passes nothing. */
 export function dialog(fill) {
   const box = $("dialog");
   return new Promise((resolve) => {
-    const close = (value) => {
+    closeDialog = (value) => {
       box.close();
       resolve(value);
     };
-    box.oncancel = () => close();
+    box.oncancel = () => closeDialog();
     box.onkeydown = null;
-    box.replaceChildren(...fill(close));
+    box.replaceChildren(...fill(closeDialog));
     box.showModal();
   });
 }

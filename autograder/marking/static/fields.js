@@ -103,11 +103,16 @@ export function editRubric(pile, part, startsAnItem, save) {
       element("input", { className: "text", value: text, ariaLabel: "Item", placeholder: "What the answer does" }),
       element("input", { className: "points", value: points, ariaLabel: "Points", inputMode: "decimal" }),
       element("small", {}, counted(uses.length, "answer")),
-      button(() => row.remove(), "Delete"),
+      button(() => deleteRow(row), "Delete"),
     );
     row.dataset.id = id;
     $("rows").append(row);
     return row.firstChild;
+  };
+  const deleteRow = (row) => {
+    const neighbour = row.nextElementSibling ?? row.previousElementSibling;
+    row.remove();
+    (neighbour?.firstChild ?? form.querySelector("button.main")).focus();
   };
   const addEmptyRow = () => addRow({ id: Math.random().toString(36).slice(2), points: 0, text: "" }).focus();
   const show = (isShown) => {
@@ -126,12 +131,14 @@ export function editRubric(pile, part, startsAnItem, save) {
 
   return new Promise((resolve) => {
     const close = () => resolve(show(false));
+    let isSaving = false;
     $("cancel").onclick = close;
     form.onkeydown = (event) => {
       if (event.key === "Escape") close();
     };
     form.onsubmit = async (event) => {
       event.preventDefault();
+      if (isSaving) return;
       const known = new Set(rubric.criteria.map((each) => each.id));
       const criteria = [...$("rows").children]
         .map(({ dataset, children: [text, points] }) => ({
@@ -141,10 +148,11 @@ export function editRubric(pile, part, startsAnItem, save) {
         }))
         .filter((each) => each.text || known.has(each.id));
       if (criteria.some((each) => !each.text || Number.isNaN(each.points))) {
-        say("Each item needs a few words and a number, such as 1, 0.5 or -1.");
-      } else if (await save({ criteria, shows_missed: $("shows-missed").checked, revision: rubric.revision })) {
-        close();
+        return say("Each item needs a few words and a number, such as 1, 0.5 or -1.");
       }
+      isSaving = true;
+      if (await save({ criteria, shows_missed: $("shows-missed").checked, revision: rubric.revision })) close();
+      isSaving = false;
     };
   });
 }

@@ -1,37 +1,36 @@
-// Connects each key and button to its action.
+// Defines the page's actions, and connects each button to its own.
 
 import * as dialogs from "./dialogs.js";
-import { $, counted, points } from "./dom.js";
+import { $, closeDialog, counted, points } from "./dom.js";
 import { editRubric, wireComment, wireFreeMark } from "./fields.js";
-import { isMarked, keyOf } from "./pile.js";
-import { say } from "./screen.js";
-import { get, post } from "./server.js";
+import { wireKeyboard } from "./keyboard.js";
+import { News } from "./news.js";
+import { isMarked, isWaiting, keyOf } from "./pile.js";
+import { Queue } from "./queue.js";
+import { drawClosed, say, scroll } from "./screen.js";
+import { differenceOf, otherMark } from "./second.js";
+import { Withdrawal, get } from "./server.js";
 import { Session } from "./session.js";
+import { showTeam } from "./team.js";
 
 const POLL_MS = 2000;
-const KEYS = {
-  Enter: "done", ".": "again", ArrowRight: "next", ArrowLeft: "previous", z: "undo", m: "free",
-  c: "comment", a: "add", e: "edit", l: "list", "[": "earlierPart", "]": "laterPart",
-  s: "submission", w: "notebooks", f: "flag", r: "students", n: "names", "?": "help",
-};
+const INTERRUPTING = ["refused", "replaced"];
+const NEEDING_NO_ANSWER = ["start", "open", "reload", "undo", "help", "team", "students", "earlierPart", "laterPart"];
 
-let pending = Promise.resolve();
-let isInterrupted = false;
+const queue = new Queue((error) => {
+  say(error.message);
+  $("empty").textContent = error.message;
+});
+let onNews = () => {};
 
-/** Actions run in turn, so a key never lands on an answer that is still on its way. */
+/** Runs an action after those before it. See `Queue.add` for what it resolves with. */
 function act(name, ...values) {
-  const isRefusal = name === "refused";
-  if (isRefusal) {
-    isInterrupted = true;
-    if ($("editor").hidden) document.activeElement.blur();
-  } else if (isInterrupted || !$("editor").hidden) return;
-  pending = pending
-    .then(() => (isRefusal || !isInterrupted) && actions[name](...values))
-    .catch((error) => {
-      say(error.message);
-      $("empty").textContent = error.message;
-    })
-    .finally(() => isRefusal && (isInterrupted = false));
+  if (INTERRUPTING.includes(name)) {
+    queue.interrupt(() => actions[name](...values));
+    return onNews();
+  }
+  if (!$("editor").hidden) return "dropped";
+  return queue.add(() => (session.current.length || NEEDING_NO_ANSWER.includes(name)) && actions[name](...values));
 }
 
 const session = new Session(act);
@@ -40,11 +39,36 @@ const question = () => session.pile.questions[session.current[0].part];
 const actions = {
   async start() {
     await session.refreshOverview();
-    const { at, part, submission } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+    const { at, part, submission, sample } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
     const { parts } = session.overview;
-    const first = parts.find((each) => each.name === part) ?? parts.find((each) => each.waiting)
-      ?? parts.find((each) => each.by_hand) ?? parts[0];
-    await session.open(session.students.has(submission) ? { submission } : { part: first.name }, at);
+    const first = parts.find((each) => each.name === part) ?? firstOwnPart();
+    const scope = { part: first.name, ...(sample && session.isLead && { sample }) };
+    await session.open(session.students.has(submission) ? { submission } : scope, at);
+  },
+
+  /** Takes in late students and new shares, at a moment when nothing is being typed. */
+  async reload() {
+    if (!session.pile.isOutdated || document.activeElement.matches("input, textarea")) return;
+    const hasMoved = await session.reload();
+    if (!session.current.length && session.pile.scope.part) {
+      await session.refreshOverview();
+      await session.open({ part: firstOwnPart().name });
+    }
+    if (!hasMoved) return;
+    queue.drop();
+    await dialogs.ask("Your work has changed", ["The answer that you were reading has changed, or is no longer in your share."], "Go on");
+  },
+
+  /** Shows the new work in place of an answer that a regrade has changed while it was on screen. */
+  async replaced() {
+    document.activeElement.blur();
+    await session.outbox.sent;
+    const { current } = session;
+    const changed = current.filter((each) => each.newer && each.newer.digest !== each.digest);
+    if (!changed.length) return;
+    await session.show(changed[0]);
+    say("");
+    await dialogs.ask("This answer has changed", ["It has just been graded again, and the page now shows the new work."], "Read it");
   },
 
   async open(scope, key) {
@@ -55,11 +79,37 @@ const actions = {
 
   show: (answer) => session.show(answer),
   undo: () => session.undo(),
-  refused: (change, reason) => session.refused(change, reason),
   free: () => $("free").focus(),
   comment: () => $("comment").focus(),
   help: dialogs.help,
-  picture: dialogs.picture,
+  scroll,
+
+  refused(change, reason) {
+    document.activeElement.blur();
+    return session.refused(change, reason);
+  },
+
+  picture(clicked) {
+    const images = [...$("work").querySelectorAll("img"), ...$("asked").querySelectorAll("img")];
+    if (!images.length) return say("There is no picture.");
+    return dialogs.pictures(images.map((each) => each.src), Math.max(images.indexOf(clicked), 0));
+  },
+
+  async team() {
+    if (!session.isLead) return;
+    await session.outbox.sent;
+    const chosen = await showTeam();
+    if (chosen) await actions.open(chosen.scope, chosen.key);
+  },
+
+  /** Makes the second mark count in place of the first, or the first again. */
+  async switchMark() {
+    const { pile, current: [answer] } = session;
+    if (!answer.isRevealed || !isMarked(answer)) return;
+    const change = { part: answer.part, seen: { [answer.submission]: answer.digest }, old: answer.counting.mark };
+    const sent = session.outbox.post("mark", { ...change, new: otherMark(answer) });
+    await sent.finally(() => session.open(pile.scope, keyOf(answer)));
+  },
 
   toggle(index) {
     const { criteria } = question().rubric;
@@ -73,15 +123,21 @@ const actions = {
   async done() {
     const { pile, current } = session;
     const isTaken = current.some((each) => each.newer);
-    if (pile.goesOnWithZero(current[0]) && !isTaken) session.change({ ticks: [] });
+    if (pile.goesOnUnticked(current[0]) && !isTaken) session.change({ ticks: [] });
     if (isMarked(current[0]) && !isTaken) session.lastGiven = { ...current[0] };
     const given = `${points(pile.score(current[0]))} / ${question().points}`;
     say(isTaken ? "" : `Last: ${given}${current.length > 1 ? ` for ${current.length} answers` : ""}`);
+    if (pile.scope.sample && !current[0].isRevealed) {
+      current[0].isRevealed = true;
+      if (differenceOf(pile, current[0])) return session.draw();
+      say(`Last: ${given}, as ${current[0].first.marker} gave`);
+    }
     const inTurn = pile.title || pile.scope.submission || !session.wasWaiting;
     const waiting = pile.waitingAfter(current)[0];
     const quiet = isTaken && !inTurn && waiting && pile.quietSpot();
     const next = quiet || (inTurn && pile.beside(current, 1)) || waiting;
-    if (!next) return finish();
+    if (!next && isWaiting(current[0]) && !current[0].owner && !isTaken) return say("This one needs a mark. Tick an item, or type one after M.");
+    if (!next) return pile.scope.sample ? actions.team() : finish();
     await session.show(next);
     session.cameFrom = current[0];
   },
@@ -89,7 +145,9 @@ const actions = {
   async again() {
     const { lastGiven, current } = session;
     if (lastGiven?.part !== current[0].part) return say("Mark one answer to this question first.");
-    session.change(lastGiven.mark);
+    const { mark } = lastGiven;
+    const isInRubric = (id) => question().rubric.criteria.some((each) => each.id === id);
+    session.change({ ...mark, ticks: mark.ticks?.filter(isInRubric) ?? null, ...(!current[0].takes_comment && { comment: "" }) });
     await actions.done();
   },
 
@@ -131,13 +189,13 @@ const actions = {
   },
 
   async flag() {
-    const flagged = !session.student(session.current[0]).flagged;
-    for (const answer of flagged ? session.current : session.current.slice(0, 1)) {
-      await post("flag", { submission: answer.submission, flagged });
-      session.student(answer).flagged = flagged;
+    const flagged = !session.current.some((each) => session.student(each).flagged);
+    for (const answer of session.current) {
+      await session.outbox.post("flag", { submission: answer.submission, flagged });
+      Object.assign(session.student(answer), { flagged, flagged_by: session.marker });
     }
     session.draw();
-    const next = session.overview.submissions.find((each) => each.flagged);
+    const [next] = session.flagged;
     if (!flagged && session.pile.scope.submission && next) await actions.open({ submission: next.id });
     say(flagged ? "Flagged." : "Flag cleared.");
   },
@@ -148,10 +206,16 @@ const actions = {
   },
 };
 
+function firstOwnPart() {
+  const { parts } = session.overview;
+  const written = parts.filter((each) => each.by_hand);
+  return parts.find((each) => each.waiting) ?? written.find((each) => !each.owner) ?? written[0] ?? parts[0];
+}
+
 async function stepPart(step) {
   const { parts } = session.overview;
   const open = parts.find((each) => each.name === (session.pile.scope.part ?? session.current[0].part));
-  const alike = parts.filter((each) => each.by_hand === open.by_hand);
+  const alike = parts.filter((each) => each.by_hand === open.by_hand && (each === open || !each.owner));
   await actions.open({ part: alike.at((alike.indexOf(open) + step) % alike.length).name });
 }
 
@@ -172,39 +236,31 @@ async function edit(startsAnItem) {
   await editRubric(pile, part, startsAnItem, save);
 }
 
-/** Says that a pile is finished, and offers whatever is left. */
+/** Says that a pile is finished and offers whatever is left, for as long as that stays true. */
 async function finish() {
   await session.outbox.sent;
-  if (isInterrupted) return;
+  if (queue.isInterrupted) return;
   await session.refreshOverview();
-  const { overview, pile } = session;
-  if (pile.title) pile.select("", (answer) => !answer.is_blank);
+  if (session.pile.title) session.pile.selectAll();
+  const [line, label, go] = describeWhatIsLeft();
   session.draw();
-  const part = overview.parts.find((each) => each.waiting);
-  const flagged = overview.submissions.filter((each) => each.flagged).length;
-  const [line, label, go] = part
-    ? [`${part.title} has ${counted(part.waiting, "answer")} to mark.`, "Mark them", () => session.open({ part: part.name })]
-    : flagged
-      ? [`Everything is marked, with ${counted(flagged, "submission")} flagged.`, "Review", actions.students]
-      : ["Everything is marked. `autograder export` writes the marks and the feedback.", "Close", () => {}];
-  if ((await dialogs.ask("That was the last", [line], label)) === false) await go();
+  onNews = () => (queue.isInterrupted || describeWhatIsLeft()[0] !== line) && closeDialog("outdated");
+  queue.drop();
+  const choice = await dialogs.ask("That was the last", [line], label);
+  onNews = () => {};
+  if (choice === false) await go();
+  else if (choice === "outdated") await finish();
 }
 
-addEventListener("keydown", (event) => {
-  const isTyping = event.target.closest("input, textarea, select, form, dialog") || $("dialog").open;
-  const isUndo = (event.ctrlKey || event.metaKey) && event.key === "z";
-  const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !"[]".includes(event.key);
-  if (isTyping || (isShortcut && !isUndo) || (event.key === "Enter" && event.target.closest("button"))) return;
-  const name = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
-  // A digit key is known by its position, because a French keyboard's digits need Shift.
-  const digit = /^\d$/.test(event.key) ? event.key : /^Digit(\d)$/.exec(event.code)?.[1];
-  if (!name && !digit) return;
-  event.preventDefault();
-  // A key that is held down must not give a run of zeros.
-  if (event.repeat && !event.key.startsWith("Arrow")) return;
-  if (name) act(name);
-  else act("toggle", (Number(digit) + 9) % 10);
-});
+/** Returns a sentence, a button's label and the button's action. */
+function describeWhatIsLeft() {
+  const { overview, flagged, isLead } = session;
+  const part = overview.parts.find((each) => each.waiting);
+  if (part) return [`${part.title} has ${counted(part.waiting, "answer")} to mark.`, "Mark them", () => session.open({ part: part.name })];
+  const done = overview.is_shared ? "Your share is marked" : "Everything is marked";
+  if (flagged.length) return [`${done}, with ${counted(flagged.length, "submission")} flagged.`, "Review", actions.students];
+  return [isLead ? `${done}. \`autograder export\` writes the marks and the feedback.` : `${done}.`, "Close", () => {}];
+}
 
 // A clicked button does not keep the focus, so that Enter still goes on.
 addEventListener("mousedown", (event) => {
@@ -216,7 +272,7 @@ addEventListener("mousedown", (event) => {
 addEventListener("click", ({ target }) => {
   const name = target.closest("[data-action]")?.dataset.action;
   if (name) act(name);
-  else if (target.matches("main img")) act("picture", target.src);
+  else if (target.matches("main img")) act("picture", target);
 });
 
 $("exercises").onchange = ({ target }) => {
@@ -224,11 +280,28 @@ $("exercises").onchange = ({ target }) => {
   target.blur();
 };
 
+wireKeyboard(act);
 wireComment(session);
 wireFreeMark(session, act);
 act("start");
+
+const news = new News(session, () => {
+  session.draw();
+  onNews();
+});
 (async function keepPolling() {
-  // A failed poll loses nothing, and a failed save is reported where it happens.
-  if (!document.hidden) await session.poll().catch(() => {});
+  try {
+    if (!document.hidden) await news.poll();
+  } catch (error) {
+    // Any other failed poll loses nothing, and a failed save is reported where it happens.
+    if (error instanceof Withdrawal) return shutOut(error.message);
+  }
   setTimeout(keepPolling, POLL_MS);
 })();
+
+/** Takes the work off the screen, and any further key with it. */
+function shutOut(reason) {
+  closeDialog();
+  queue.interrupt(() => new Promise(() => {}));
+  drawClosed(reason);
+}

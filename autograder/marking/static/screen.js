@@ -1,8 +1,9 @@
 // Draws the page from the session's state. It changes nothing else.
 
-import { $, button, counted, current, element, key, points, setHtml } from "./dom.js";
+import { $, button, counted, current, element, key, points, setHtml, signed } from "./dom.js";
 import { isMarked, isWaiting, keyOf } from "./pile.js";
 import { greyRepeats } from "./repeats.js";
+import { comparison } from "./second.js";
 
 export function say(text) {
   $("said").textContent = text;
@@ -26,12 +27,48 @@ export function drawWork(session, work) {
   $("figure").hidden = !work.context;
   $("model-box").hidden = !question.model;
   $("grader").hidden = question.by_hand;
-  $("answer").scrollTop = 0;
+  $("before").replaceChildren(...work.earlier.flatMap(earlierAnswer));
+  $("before").hidden = !work.earlier.length;
   const { key: shown, part } = $("answer").dataset;
+  if (shown !== keyOf(answer)) for (const box of $("work").children) box.scrollTo(0, 0);
   const follows = question.by_hand && part === answer.part && shown !== keyOf(answer);
   $("greyed").hidden = !greyRepeats($("answer"), follows);
   $("unplaced").hidden = !work.is_unplaced;
   Object.assign($("answer").dataset, { key: keyOf(answer), part: answer.part });
+}
+
+/** Returns the elements that show one of the student's earlier answers, and what it was given. */
+function earlierAnswer({ answer, is_same_text, score, extra_credit, items, comment, marker, time }) {
+  const when = time && new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const given = [
+    score === null ? "Earlier answer, with no mark" : `Earlier answer, given ${points(score)}`,
+    extra_credit && `and ${extra_credit} extra credit`,
+    marker && `by ${marker}`,
+    when && `on ${when}`,
+  ];
+  const prose = (innerHTML) => element("div", { className: "prose", innerHTML });
+  return [
+    element("h2", {}, given.filter(Boolean).join(" ")),
+    ...items.map((html) => element("div", { className: "prose ticked", innerHTML: html })),
+    element("p", { className: "notice" }, comment && `Comment: ${comment}`),
+    element("small", {}, is_same_text ? "The text is the same. Its output, a picture, the question or the grader's verdict has changed." : ""),
+    prose(answer),
+  ];
+}
+
+/** Scrolls the answer and what is beside it, or the question, by a share of each box's size. */
+export function scroll(side, across, down) {
+  const panes = side === "answer" ? [...$("work").children] : [$("asked"), $("guidance"), $("rubric"), $("answered")];
+  const inner = $(side === "answer" ? "work" : "asked").querySelectorAll(".prose, pre");
+  for (const box of new Set([...panes, ...inner])) {
+    box.scrollBy(across * box.clientWidth, down * box.clientHeight);
+  }
+}
+
+/** Takes the work off the screen, for a marker whose link no longer works. */
+export function drawClosed(reason) {
+  document.body.classList.add("closed");
+  $("closed").textContent = `${reason} The marks that you have given are kept.`;
 }
 
 export function draw(session, act) {
@@ -39,26 +76,27 @@ export function draw(session, act) {
   const [answer] = session.current;
   $("main").hidden = !answer;
   $("empty").hidden = Boolean(answer);
-  $("empty").textContent = "Nobody has answered this.";
+  $("empty").textContent = session.pile.answers.length ? "None of these answers is in your share." : "Nobody has answered this.";
   if (!answer) return;
   drawWho(session, answer);
   drawStrip(session, answer, act);
+  $("second").replaceChildren(...(session.pile.scope.sample ? comparison(session.pile, answer, act) : []));
   drawMark(session, answer, act);
 }
 
-function drawHeader({ overview, pile }, act) {
-  const waiting = pile.answers.filter(isWaiting).length;
+function drawHeader({ overview, pile, flagged: { length: flagged } }, act) {
+  const waiting = pile.own.filter(isWaiting).length;
   const open = overview.parts.find((part) => part.name === pile.scope.part);
-  if (open) open.waiting = waiting;
+  if (open && !pile.scope.sample) open.waiting = waiting;
   const tab = (part) => {
     const left = element("small", {}, part.waiting ? ` ${part.waiting} left` : " ✓");
     return current(button(() => act("open", { part: part.name }), part.title, left), part === open);
   };
-  $("tabs").replaceChildren(...overview.parts.filter((part) => part.by_hand).map(tab));
+  $("tabs").replaceChildren(...overview.parts.filter((part) => part.by_hand && !part.owner).map(tab));
   $("tabs").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
 
   const automatic = overview.parts.filter((part) => !part.by_hand);
-  const options = automatic.map((part) => new Option(part.title, part.name));
+  const options = automatic.map((part) => new Option(part.title + (part.waiting ? ` (${part.waiting} left)` : ""), part.name));
   if (document.activeElement !== $("exercises")) {
     $("exercises").replaceChildren(new Option("Automatic marks", ""), ...options);
     $("exercises").value = automatic.includes(open) ? open.name : "";
@@ -66,29 +104,46 @@ function drawHeader({ overview, pile }, act) {
   $("exercises").hidden = !automatic.length;
   $("exercises").classList.toggle("current", automatic.includes(open));
 
-  const flagged = overview.submissions.filter((each) => each.flagged).length;
   $("flagged").replaceChildren(key("R"), flagged ? ` ${flagged} flagged` : " Students");
   $("flagged").classList.toggle("some", flagged > 0);
 
-  const all = pile.answers.filter((answer) => answer.needs_marker).length;
+  const all = pile.own.filter((answer) => answer.needs_marker).length;
   Object.assign($("progress"), { max: all || 1, value: all ? all - waiting : 1 });
-  const progress = all ? `${all - waiting} of ${all} marked` : counted(pile.answers.length, "answer");
+  const progress = all ? `${all - waiting} of ${all} marked` : counted(pile.own.length, "answer");
   $("count").textContent = pile.title ? `Only: ${pile.title}` : progress;
 }
 
 function drawWho(session, answer) {
   const { current: twins, pile } = session;
-  const student = session.student(answer);
+  const students = twins.map((each) => session.student(each));
+  const flagged = students.filter((each) => each.flagged);
   const names = twins.slice(0, 3).map((each) => session.name(each)).join("; ");
   const many = `${twins.length} identical answers`;
   $("who").textContent = twins.length === 1 ? names : session.showsNames ? `${many}: ${names}` : many;
-  $("flag").replaceChildren(key("F"), student.flagged ? " Clear the flag" : " Flag");
+  $("flag").replaceChildren(key("F"), flagged.length ? " Clear the flag" : " Flag");
 
-  const warnings = student.flagged || pile.scope.submission ? [...student.reasons] : [];
-  if (answer.is_withdrawn && !warnings.length) warnings.push("This answer changed after it was marked.");
+  // F clears every twin's flag, so every twin's reasons are shown.
+  const warnings = [...new Set((pile.scope.submission ? students : flagged).flatMap(reasonsOf))];
+  if (answer.is_withdrawn && isWaiting(answer) && !warnings.length) warnings.push("This answer changed after it was marked.");
   if (answer.extra_credit) warnings.push(`Formgrader adds ${answer.extra_credit} extra credit.`);
-  if (twins.some((each) => each.newer)) warnings.push("Another marker has just marked this. Enter goes on.");
+  if (answer.owner) warnings.push(`This is in the share of ${answer.owner}.`);
+  const overtaken = twins.find((each) => each.newer?.digest === each.digest);
+  if (overtaken) warnings.push(`${describeChange(session, overtaken)} Enter goes on.`);
   $("warning").textContent = warnings.join("\n");
+}
+
+/** Returns why a submission needs a look. A flag can outlast the grader's reason for it. */
+export function reasonsOf({ flagged, flagged_by, reasons }) {
+  if (flagged && flagged_by) return [`Flagged by ${flagged_by}.`, ...reasons];
+  return flagged && !reasons.length ? ["Flagged earlier, by the grader or in Formgrader. The grader has no concern now."] : reasons;
+}
+
+/** Says who has just changed the mark on screen, as far as that is known. */
+function describeChange({ marker, isLead }, { newer }) {
+  if (!newer.marker) return "This mark has just been changed elsewhere.";
+  // Several people may share the lead marker's login, but a link is one person's.
+  if (newer.marker === marker && !isLead) return "You have just changed this in another window.";
+  return `Another marker has just ${isMarked(newer) ? "marked" : "changed"} this (${newer.marker}).`;
 }
 
 function drawStrip({ pile }, answer, act) {
@@ -101,12 +156,12 @@ function drawStrip({ pile }, answer, act) {
 }
 
 function drawMark({ pile }, answer, act) {
-  const { rubric, points: maximum } = pile.questions[answer.part];
+  const { rubric, by_hand, points: maximum } = pile.questions[answer.part];
   const item = (criterion, index) => {
     const made = button(
       () => act("toggle", index),
       key(index < 10 ? String((index + 1) % 10) : " "),
-      element("b", {}, (criterion.points > 0 ? "+" : "") + points(criterion.points)),
+      element("b", {}, signed(criterion.points)),
       element("div", { className: "prose", innerHTML: rubric.html[index] }),
     );
     made.setAttribute("aria-pressed", Boolean(answer.mark.ticks?.includes(criterion.id)));
@@ -117,8 +172,12 @@ function drawMark({ pile }, answer, act) {
   $("rubric").scrollTop = scrolled;
   $("answer").classList.toggle("marked", isMarked(answer));
   $("maximum").textContent = `/ ${maximum}`;
-  $("go").textContent = pile.goesOnWithZero(answer) && !answer.newer ? "Give 0 and go on" : "Go on";
-  $("commenting").hidden = !answer.takes_comment;
+  const unticked = by_hand ? "Give 0 and go on" : `Accept the grader's ${points(answer.automatic)} and go on`;
+  $("go").textContent = pile.goesOnUnticked(answer) && !answer.newer ? unticked : "Go on";
+  $("from-grader").hidden = by_hand;
+  // The field stays even where it is of no use, or the letters typed after C would be commands.
+  $("comment").readOnly = !answer.takes_comment;
+  $("comment").placeholder = answer.takes_comment ? "Comment for the student" : "nbgrader keeps no comment for this cell";
   if (document.activeElement !== $("free")) $("free").value = pile.score(answer) ?? "";
   if (document.activeElement !== $("comment")) $("comment").value = answer.mark.comment;
 }

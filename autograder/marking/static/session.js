@@ -1,23 +1,19 @@
 // A session holds one marker's place in the assignment, and the changes that they make.
 
 import * as dialogs from "./dialogs.js";
-import { counted, points } from "./dom.js";
+import { counted } from "./dom.js";
 import { Pile, isWaiting, keyOf, sameMark } from "./pile.js";
 import * as screen from "./screen.js";
-import { Outbox, get, post } from "./server.js";
+import { Outbox, get } from "./server.js";
 
 const FETCHED_AHEAD = 3;
-
-function inWords(pile, answer, mark) {
-  const { criteria } = pile.questions[answer.part].rubric;
-  const items = criteria.flatMap(({ id }, at) => (mark.ticks?.includes(id) ? [`item ${at + 1}`] : []));
-  return [points(pile.score(answer, mark)), ...items, mark.comment && `“${mark.comment}”`].filter(Boolean).join(", ");
-}
 
 export class Session {
   current = []; // the answers on screen, which are identical
   history = []; // what Undo takes back
   showsNames = false;
+  marker = document.body.dataset.marker;
+  isLead = !document.body.dataset.token;
 
   /** `act` runs an action after those before it. */
   constructor(act) {
@@ -28,6 +24,11 @@ export class Session {
   async refreshOverview() {
     this.overview = await get("overview");
     this.students = new Map(this.overview.submissions.map((each) => [each.id, each]));
+  }
+
+  /** Returns the flagged submissions, apart from those in another marker's share. */
+  get flagged() {
+    return this.overview.submissions.filter((each) => each.flagged && !each.owner);
   }
 
   student({ submission }) {
@@ -46,20 +47,36 @@ export class Session {
   async open(scope, key) {
     await this.outbox.sent;
     const pile = await Pile.load(scope);
-    const lost = (each) => pile.score(each) < pile.questions[each.part].points;
-    const first = pile.selected.find(isWaiting) ?? (scope.submission && pile.selected.find(lost));
-    await this.show(pile.byKey.get(key) || first || pile.selected[0] || pile.answers[0], pile);
+    await this.show(pile.byKey.get(key) || pile.start(), pile);
+  }
+
+  /** Loads the pile again, after students or shares have changed. Says if another answer is shown. */
+  async reload() {
+    await this.outbox.sent;
+    const { pile: old, current: [before], outbox: { writes } } = this;
+    const pile = await Pile.load(old.scope);
+    if (writes !== this.outbox.writes) return false; // it lacks that change, so the next poll tries again
+    const same = before && pile.byKey.get(keyOf(before));
+    const stays = same && pile.own.includes(same);
+    await this.show(stays ? same : pile.start(), pile);
+    return Boolean(before) && !(stays && same.digest === before.digest && sameMark(same.mark, before.mark));
   }
 
   async show(answer, pile = this.pile) {
-    const work = answer && (await pile.work(answer));
-    for (const each of this.current) Object.assign(each, each.newer, { newer: undefined });
+    const work = answer && (await pile.work({ ...answer, ...answer.newer }));
+    for (const each of this.current) if (each.newer) this.pile.update(each, each.newer);
+    if (answer && work.state.digest !== answer.digest) {
+      // The work has changed since the last poll, and must not be shown beside its old mark.
+      if (pile.scope.sample) return this.open(pile.scope);
+      pile.update(answer, work.state);
+    }
     Object.assign(this, { pile, current: answer ? pile.twins(answer) : [], cameFrom: undefined });
     this.wasWaiting = this.current.some(isWaiting);
     if (answer) screen.drawWork(this, work);
     this.draw();
     const place = new URLSearchParams({ ...pile.scope, ...(answer && { at: keyOf(answer) }) });
-    history.replaceState(null, "", `${location.pathname}#${place}`);
+    // A marker's token stays in the address, so that the page can be reloaded.
+    history.replaceState(null, "", `${location.pathname}${this.isLead ? "" : location.search}#${place}`);
     if (answer) setTimeout(() => this.#fetchAhead());
   }
 
@@ -79,24 +96,26 @@ export class Session {
     const mark = { ...old, ...fields };
     if (sameMark(old, mark)) return;
     if (continues && this.history.at(-1)?.keys) this.history.at(-1).mark = mark;
-    else this.history.push({ scope: pile.scope, keys: answers.map(keyOf), old, mark });
-    this.#send(answers, old, mark);
+    else this.history.push({ scope: pile.scope, keys: answers.map(keyOf), digests: answers.map((each) => each.digest), old, mark });
+    this.#send(answers, old, mark, continues);
   }
 
-  #send(answers, old, mark) {
+  #send(answers, old, mark, continues = false) {
     for (const each of answers) each.mark = mark;
-    this.outbox.add({ answers, old, mark, scope: this.pile.scope });
+    this.outbox.add({ answers, old, mark, continues, scope: this.pile.scope });
     this.draw();
   }
 
-  /** Saves a rubric, and says how many marks it moved. */
-  async revise(part, rubric) {
-    await this.outbox.sent;
+  /** Saves a rubric, and says how many marks it moved. An undo spares the items that are in use. */
+  async revise(part, rubric, isUndo = false) {
     const { pile } = this;
     const before = pile.answers.map((each) => pile.score(each));
-    pile.questions[part].rubric = await post("rubric", { part, rubric });
+    const saved = await this.outbox.post("rubric", { part, rubric, is_undo: isUndo });
+    pile.questions[part].rubric = saved;
     const moved = pile.answers.filter((each, at) => pile.score(each) !== before[at]).length;
-    screen.say(pile.scope.part ? `Rubric saved. ${counted(moved, "answer")} rescored.` : "Rubric saved.");
+    const isSpared = saved.criteria.length > rubric.criteria.length;
+    if (isSpared) screen.say("The item stays, since other marks use it. E can delete it.");
+    else screen.say(pile.scope.part ? `Rubric saved. ${counted(moved, "answer")} rescored.` : "Rubric saved.");
     this.draw();
   }
 
@@ -107,42 +126,21 @@ export class Session {
     this.history.pop();
     if (step.rubric) return this.#undoRubric(step);
     const answers = step.keys.map((key) => this.pile.byKey.get(key));
-    await this.show(answers[0]);
-    this.current = answers;
+    if (answers[0]) await this.show(answers[0]);
+    const unchanged = answers.filter((each, at) => each?.digest === step.digests[at]);
+    if (!unchanged.length) return screen.say("Not undone, since the answer has changed.");
+    if (unchanged[0] !== answers[0]) await this.show(unchanged[0]);
+    this.current = unchanged;
     // Naming our own mark as the one to replace keeps Undo off another marker's.
-    this.#send(answers, step.mark, step.old);
+    this.#send(unchanged, step.mark, step.old);
     this.wasWaiting = true;
     screen.say("Undone.");
   }
 
   async #undoRubric({ part, rubric, revision }) {
-    await this.revise(part, { ...rubric, revision });
+    await this.revise(part, { ...rubric, revision }, true);
     const earlier = this.history.findLast((step) => step.rubric && step.part === part);
     if (earlier?.revision === rubric.revision) earlier.revision = revision + 1;
-  }
-
-  /** Takes in what other markers have done. The mark on screen is left as it is. */
-  async poll() {
-    const { pile, outbox } = this;
-    const added = outbox.added;
-    if (!pile || outbox.waiting.length) return;
-    const news = await get("changes", { ...pile.scope, since: pile.serial });
-    if (pile !== this.pile || added !== outbox.added) return;
-    let isNews = false;
-    pile.serial = news.serial;
-    for (const [part, rubric] of Object.entries(news.rubrics)) {
-      if (rubric.revision <= pile.questions[part].rubric.revision) continue;
-      pile.questions[part].rubric = rubric;
-      screen.say("Another marker has edited the rubric.");
-      isNews = true;
-    }
-    for (const { mark, ...state } of news.answers) {
-      const answer = pile.byKey.get(keyOf(state));
-      if (!answer || sameMark(answer.newer?.mark ?? answer.mark, mark)) continue;
-      Object.assign(answer, this.current.includes(answer) ? { newer: { mark } } : { mark });
-      isNews = true;
-    }
-    if (isNews) this.draw();
   }
 
   /** Shows what the gradebook holds in place of a refused change, and lets the marker choose. */
@@ -154,9 +152,12 @@ export class Session {
     const { pile } = this;
     const now = keys.map((key) => pile.byKey.get(key));
     const isSameWork = now.every((each, at) => each?.digest === answers[at].digest);
-    if (!isSameWork) return dialogs.ask("Not saved", [reason], "Mark the new answer");
+    if (!isSameWork) {
+      const comment = mark.comment ? [`Your comment: “${mark.comment}”`] : [];
+      return dialogs.ask("Not saved", [reason, ...comment], "Mark the new answer");
+    }
     const theirs = now.find((each) => !isWaiting(each)) ?? now[0];
-    const [stored, own] = [theirs.mark, mark].map((each) => inWords(pile, theirs, each));
+    const [stored, own] = [theirs.mark, mark].map((each) => pile.inWords(theirs, each));
     const lines = [reason, `In the gradebook: ${stored}`, `Yours: ${own}`];
     if (await dialogs.ask("Not saved", lines, "Keep the gradebook's", "Replace it with mine")) {
       for (const alike of Map.groupBy(now, (each) => JSON.stringify(each.mark)).values()) {
