@@ -4,14 +4,14 @@ The gradebook is nbgrader's database. There a submission has a row for each note
 has a Grade and a Comment for each part, with the automatic and the manual value side by side. Our
 own tables add, for each submission:
 
-- its `Record`: the report, the answers, the review flags, and a history of withdrawn marks;
+- its `Record`: the report, the answers and the review flags of the attempt that counts;
 - a fingerprint of its folder, which shows when new files have come in;
 - the digest of the answer key, which shows when the marks are out of date;
-- shelved marks: manual marks that are set aside while their part is worth no points.
+- shelved marks: manual marks that are set aside while their part is worth no points;
+- the history of each part's manual marks.
 
 `Gradebook.store` locks out markers, loads these rows, and saves the result. What happens to each
-mark, comment and flag is decided by `SubmissionUpdate`, whose module states the rules. The one rule
-here is that a changed answer also loses its shelved marks, and the history does not say so.
+mark, comment and flag is decided by `SubmissionUpdate`, whose module states the rules.
 """
 
 import contextlib
@@ -29,12 +29,13 @@ from autograder.course.assignment import Assignment
 from autograder.gradebook import submitted, tables
 from autograder.gradebook.accommodations import move_extensions_to_nbgrader
 from autograder.gradebook.database import connect, to_naive_utc
+from autograder.gradebook.part_marks import MarkBatch, PartRows
 from autograder.gradebook.queries import cell_ids, read_records
 from autograder.gradebook.records import Record
 from autograder.gradebook.registering import register_assignment
 from autograder.gradebook.student_grade import StudentGrade, label_of
-from autograder.gradebook.submission_update import IncomingSubmission, PartRows, SubmissionUpdate
-from autograder.gradebook.tables import LESSONS, SHELVED, put, replace_rows
+from autograder.gradebook.submission_update import IncomingSubmission, SubmissionUpdate
+from autograder.gradebook.tables import LESSONS, put, replace_rows
 
 __all__ = ["IncomingSubmission", "Gradebook", "open_gradebook"]
 
@@ -110,13 +111,18 @@ class Gradebook:
         database.execute(LESSONS.update().filter_by(lesson=name).values(lesson=name))
         submissions, previous_records = self._load_submissions(students), self.records(students)
         new_rows = _BulkInsert()
+        for student in students:
+            submissions[student] = submissions.get(student) or self._add_submission(student)
+        part_rows = {
+            each.id: self.ensure_part_rows(each, new_rows) for each in submissions.values()
+        }
+        marks = MarkBatch(database, self.outline, part_rows)
         changes, record_rows, fingerprint_rows, key_rows = [], [], [], []
         for incoming, fingerprint in zip(batch, fingerprints):
             student = incoming.student_id
-            submission = submissions.get(student) or self._add_submission(student)
+            submission = submissions[student]
             update = SubmissionUpdate(self.outline, incoming, previous_records.get(student))
-            record = update.enter(submission, self.ensure_part_rows(submission, new_rows))
-            self._delete_shelved_marks(submission, update.changed_answers)
+            record = update.enter(submission, marks.parts[submission.id])
             record_rows.append({"submission_id": submission.id, "record": record.to_json()})
             fingerprint_rows.append({"submission_id": submission.id, **fingerprint._asdict()})
             key_rows.append({"submission_id": submission.id, "digest": key_digest})
@@ -124,6 +130,7 @@ class Gradebook:
                 label = label_of(student, incoming.origin.name)
                 changes.append(f"{label}: {'; '.join(update.changes)}")
         new_rows.insert(database)
+        marks.save()
         replace_rows(database, tables.RECORDS, record_rows)
         replace_rows(database, tables.FINGERPRINTS, fingerprint_rows)
         replace_rows(database, tables.KEY_DIGESTS, key_rows)
@@ -149,12 +156,6 @@ class Gradebook:
             name: (grades[grade_cell], comments.get(comment_cell) or api.Comment())
             for name, (grade_cell, comment_cell) in self._cell_ids.items()
         }
-
-    def _delete_shelved_marks(self, submission: Any, parts: list[str]) -> None:
-        """Delete these parts' shelved marks, which must not come back to a different answer."""
-        if grade_cells := [self._cell_ids[name][0] for name in parts]:
-            delete = SHELVED.delete().filter_by(submission_id=submission.id)
-            self.database.execute(delete.where(SHELVED.c.cell_id.in_(grade_cells)))
 
     def _load_submissions(self, students: Sequence[str]) -> dict[str, Any]:
         """Return these students' submissions by student id, with their marks read afresh."""

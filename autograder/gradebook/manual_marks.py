@@ -5,7 +5,7 @@ nbgrader's columns hold the marks that count. Ticks only explain how a mark was 
 
 import contextlib
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sql
@@ -14,12 +14,64 @@ from sqlalchemy.orm import Session
 
 from autograder.course.assignment import Assignment
 from autograder.gradebook.database import connect
+from autograder.gradebook.mark_history import Given, MarkEntry, MarkHistory, read_histories
 from autograder.gradebook.queries import cell_ids, find_assignment_row, nothing_graded, read_records
 from autograder.gradebook.records import Record
 from autograder.gradebook.rubrics import ManualMark, Rubric, digest_of
 from autograder.gradebook.student_grade import StudentGrade
 from autograder.gradebook.tables import RUBRICS, TICKS, exists, rows_of
+from autograder.grading.answer_digests import recall_digests
+from autograder.grading.results import AnswerDigests
 from autograder.notebooks.template import Outline
+
+_UNKNOWN = AnswerDigests("unknown")
+
+
+@dataclass(frozen=True)
+class SeenAnswer:
+    """This is what a marker sees of one student's answer to one part."""
+
+    digests: AnswerDigests
+    text: str = ""
+    text_digest: str = digest_of("")  # of the text or, if there is none, of the files
+
+    @classmethod
+    def in_record(cls, record: Record | None, outline: Outline, name: str) -> "SeenAnswer":
+        """Return the answer to a part. With no record, nbgrader graded it and kept no answer."""
+        if not record:
+            return cls(_UNKNOWN)
+        text = record.texts.get(name, "")
+        if not (digests := record.digests.get(name)):
+            result = next((each for each in record.report.exercises if each.name == name), None)
+            digests = recall_digests(outline, outline.parts[name], text, result)
+        return cls(digests, text, digest_of(text or record.digest))
+
+    def score_ticks(self, ticks: Collection[str], rubric: Rubric, maximum: float) -> float:
+        """Return the mark that these ticks give the answer."""
+        return rubric.score(ticks, maximum)
+
+    def read_ticks(
+        self, tick_row: Any, rubric: Rubric | None, score: float | None, maximum: float
+    ) -> tuple[str, ...] | None:
+        """Return the stored ticks if they explain the score, which Formgrader may have changed."""
+        if not (rubric and tick_row) or tick_row.ticks is None:
+            return None
+        # A submission that only nbgrader graded had no text, and keeps its ticks when we grade it.
+        is_ours = tick_row.digest in (self.text_digest, digest_of(""))
+        adds_up = self.score_ticks(tick_row.ticks, rubric, maximum) == score
+        return tuple(tick_row.ticks) if is_ours and adds_up else None
+
+    def make_entry(
+        self,
+        given: Given,
+        points: float,
+        ticks: tuple[str, ...] | None,
+        rubric: Rubric | None,
+        marker: str,
+    ) -> MarkEntry:
+        """Return the entry that says what this answer was given."""
+        ticked = (c.text for c in (rubric.criteria if rubric else ()) if c.id in (ticks or ()))
+        return MarkEntry(given, self.digests, self.text, points, ticks, tuple(ticked), marker)
 
 
 @dataclass(frozen=True)
@@ -33,23 +85,35 @@ class Answer:
     automatic: float | None
     extra_credit: float
     mark: ManualMark
-    marker: str
     grade_id: str
     comment_id: str | None
+    seen: SeenAnswer
+    history: MarkHistory  # which ends with the mark that it has, wherever that was given
 
     @property
     def text(self) -> str:
         """Return what the student wrote, as it was graded."""
-        return self.record.texts.get(self.part, "") if self.record else ""
+        return self.seen.text
 
     @property
     def digest(self) -> str:
-        """Return a digest of the answer's text or, if it has none, as in a task, of its file."""
-        return digest_of(self.text or (self.record.digest if self.record else ""))
+        """Return a digest that changes whenever the answer, its outputs or its verdict do."""
+        return self.seen.digests.answer + self.seen.digests.result
+
+    @property
+    def marker(self) -> str:
+        """Return who gave it its mark, if that is known."""
+        entry = self.history.find(self.seen.digests)
+        return entry.marker if entry else ""
+
+    @property
+    def earlier(self) -> list[MarkEntry]:
+        """Return what the student's other answers to this part were given, newest first."""
+        return self.history.list_others(self.seen.digests)
 
     @property
     def is_withdrawn(self) -> bool:
-        """Return whether a resubmission has withdrawn this part's manual mark."""
+        """Return whether this answer has taken the place of one that had a manual mark."""
         return bool(self.record and self.part in self.record.withdrawn)
 
 
@@ -102,36 +166,47 @@ class MarkReader:
         rubrics = self.read_rubrics()
         answers = []
         for part in parts:
-            tick_rows = self._read_tick_rows(part, only)
+            cell, tick_rows = self.cells[part][0], self._read_tick_rows(part, only)
+            histories = read_histories(self.database, [cell], only)
             for row in self._read_grade_rows(part, only):
-                tick_row = tick_rows.get(row.id)
-                answer = Answer(
-                    submission=row.id,
-                    student_id=row.student_id,
-                    part=part,
-                    record=records.get(row.student_id),
-                    automatic=row.auto_score,
-                    extra_credit=row.extra_credit or 0.0,
-                    mark=ManualMark(free=row.manual_score, comment=row.manual_comment or ""),
-                    marker=tick_row.marker if tick_row else "",
-                    grade_id=row.grade_id,
-                    comment_id=row.comment_id,
-                )
-                answers.append(self._attach_ticks(answer, tick_row, rubrics.get(part)))
+                record, history = records.get(row.student_id), histories.get((row.id, cell))
+                stored = tick_rows.get(row.id), rubrics.get(part), history or MarkHistory()
+                answers.append(self._build_answer(part, row, record, *stored))
         return answers
 
-    def _attach_ticks(self, answer: Answer, tick_row: Any, rubric: Rubric | None) -> Answer:
-        """Return the answer with its ticks in place of a free mark, if they still explain it.
-
-        Ticks lapse when Formgrader changes the mark, or a resubmission changes the answer.
-        """
-        if not (rubric and tick_row) or tick_row.ticks is None:
-            return answer
-        score = rubric.score(tick_row.ticks, self.outline.parts[answer.part].points)
-        # A submission that only nbgrader graded had no text, and keeps its ticks when we grade it.
-        if score != answer.mark.free or tick_row.digest not in (answer.digest, digest_of("")):
-            return answer
-        return replace(answer, mark=ManualMark(tuple(tick_row.ticks), None, answer.mark.comment))
+    def _build_answer(
+        self,
+        part: str,
+        row: Any,
+        record: Record | None,
+        tick_row: Any,
+        rubric: Rubric | None,
+        history: MarkHistory,
+    ) -> Answer:
+        """Return an answer, with its ticks in place of a free mark if they still explain it."""
+        seen, points = (
+            SeenAnswer.in_record(record, self.outline, part),
+            self.outline.parts[part].points,
+        )
+        given = Given(row.manual_score, row.extra_credit or 0.0, row.manual_comment or "")
+        ticks = seen.read_ticks(tick_row, rubric, given.score, points)
+        # The mark of a part that is worth nothing may be shelved, which is not the same as removed.
+        if given != Given() or (history.entries and points):
+            marker = tick_row.marker if tick_row else ""
+            history.add_if_found(seen.make_entry(given, points, ticks, rubric, marker))
+        return Answer(
+            submission=row.id,
+            student_id=row.student_id,
+            part=part,
+            record=record,
+            automatic=row.auto_score,
+            extra_credit=given.extra_credit,
+            mark=ManualMark(ticks, given.score if ticks is None else None, given.comment),
+            grade_id=row.grade_id,
+            comment_id=row.comment_id,
+            seen=seen,
+            history=history,
+        )
 
     def _select(self, only: Collection[str] | None, *columns: Any) -> Any:
         """Return a query for these columns, after each submission's id and student."""

@@ -14,8 +14,9 @@ from autograder.course.assignment import Assignment
 from autograder.errors import UserError
 from autograder.gradebook.database import connect
 from autograder.gradebook.manual_marks import Answer, MarkReader
+from autograder.gradebook.mark_history import Given, MarkEntry
 from autograder.gradebook.rubrics import MAX_CHARACTERS, ManualMark, Rubric
-from autograder.gradebook.tables import RUBRICS, TICKS, replace_rows
+from autograder.gradebook.tables import MARK_HISTORIES, RUBRICS, TICKS, replace_rows
 
 
 class EditConflict(UserError):
@@ -40,12 +41,19 @@ class MarkEditor:
         self.marks, self.marker, self.database = marks, marker, marks.database
 
     def set_mark(
-        self, part: str, seen: Mapping[str, str], old: ManualMark, new: ManualMark, default: Rubric
+        self,
+        part: str,
+        seen: Mapping[str, str],
+        old: ManualMark,
+        new: ManualMark,
+        default: Rubric,
+        continues: bool = False,
     ) -> None:
         """Change a part's manual mark from `old` to `new` in some submissions.
 
         `seen` maps each submission's id to the digest of the answer that the marker saw. `default`
-        is the rubric to use if the part has none yet.
+        is the rubric to use if the part has none yet. A change that `continues` a comment that is
+        being typed makes no new entry in the history.
         """
         answers = self.marks.answers_to([part], seen)
         if {each.submission: each.digest for each in answers} != seen:
@@ -65,6 +73,9 @@ class MarkEditor:
         if new.comment != old.comment:
             self._store_comment(answers, new.comment)
         self._store_ticks(answers, new)
+        for each in answers:
+            each.history.add(self._make_entry(replace(each, mark=new), rubric), continues)
+        self._store_histories(answers)
 
     def revise_rubric(self, part: str, rubric: Rubric) -> Rubric:
         """Replace the rubric of the same revision, and rescore the answers marked with it."""
@@ -76,12 +87,28 @@ class MarkEditor:
         revised = replace(rubric, revision=rubric.revision + 1)
         self._store_rubric(part, revised)
         self._store_scores(answers, revised)
+        for each in answers:
+            entry, last = self._make_entry(each, revised), each.history.find(each.seen.digests)
+            if last and last.given != entry.given:  # the ticks are still those of the same marker
+                each.history.add(replace(entry, marker=last.marker, cause="rubric"))
+        self._store_histories(answers)
         return revised
 
     def set_flag(self, submission: str, is_flagged: bool) -> None:
         """Set or clear Formgrader's flag."""
         notebooks = self.database.query(api.SubmittedNotebook).filter_by(assignment_id=submission)
         notebooks.update({"flagged": is_flagged})
+
+    def _make_entry(self, answer: Answer, rubric: Rubric) -> MarkEntry:
+        """Return the entry for an answer's mark, as given by this marker now."""
+        mark, points = answer.mark, self.marks.outline.parts[answer.part].points
+        given = Given(mark.score(rubric, points), answer.extra_credit, mark.comment)
+        return answer.seen.make_entry(given, points, mark.ticks, rubric, self.marker)
+
+    def _store_histories(self, answers: Sequence[Answer]) -> None:
+        cells = self.marks.cells
+        rows = [each.history.to_row(each.submission, cells[each.part][0]) for each in answers]
+        replace_rows(self.database, MARK_HISTORIES, rows)
 
     def _store_rubric(self, part: str, rubric: Rubric) -> None:
         row = {"cell_id": self.marks.cells[part][0], "rubric": asdict(rubric)}
@@ -109,7 +136,7 @@ class MarkEditor:
         rows = []
         for each in answers:
             key = {"submission_id": each.submission, "cell_id": self.marks.cells[each.part][0]}
-            rows.append({**key, "digest": each.digest, **shared})
+            rows.append({**key, "digest": each.seen.text_digest, **shared})
         replace_rows(self.database, TICKS, rows)
 
 

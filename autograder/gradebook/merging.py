@@ -13,9 +13,9 @@ from autograder.errors import UserError
 from autograder.gradebook import submitted
 from autograder.gradebook.automatic_marks import Gradebook
 from autograder.gradebook.group_marks import copy_marks_to_group
-from autograder.gradebook.records import Record
+from autograder.gradebook.manual_marks import SeenAnswer
+from autograder.gradebook.part_marks import MarkBatch
 from autograder.gradebook.roster import add_aliases, current_ids, enrol
-from autograder.gradebook.submission_update import describe_manual_work
 from autograder.gradebook.tables import ACCOMMODATIONS, PREFIX, RECORDS, put, rows_of
 
 
@@ -121,40 +121,33 @@ def _move_accommodations(database: Session, old: str, new: str, **where: str) ->
 
 
 def _supersede(book: Gradebook, loser: str, winner: str) -> None:
-    """Delete the loser's submission, once the winner's has all that is worth keeping of it."""
-    database, records = book.database, book.records([loser, winner])
-    dropped, kept = (_submissions_of(database, each)[book.outline.name] for each in (loser, winner))
-    history = _carry_over_marks(book, dropped, kept, records.get(loser), records[winner])
-    record = replace(records[winner], history=[*records[winner].history, *history])
+    """Delete the loser's submission, once the winner's has the history of its marks.
+
+    A mark of the loser's then counts where the winner has the same answer and no mark of their own.
+    """
+    database, outline, records = book.database, book.outline, book.records([loser, winner])
+    dropped, kept = (_submissions_of(database, each)[outline.name] for each in (loser, winner))
+    batch = MarkBatch(database, outline, {s.id: book.ensure_part_rows(s) for s in (dropped, kept)})
+    for name, marks in batch.parts[kept.id].items():
+        theirs, answer = (
+            batch.parts[dropped.id][name],
+            SeenAnswer.in_record(records[winner], outline, name),
+        )
+        theirs.record_held(SeenAnswer.in_record(records.get(loser), outline, name))
+        marks.record_held(answer)
+        moved = [
+            replace(each, former_id=each.former_id or loser) for each in theirs.history.entries
+        ]
+        marks.history.entries[:0] = moved
+        marks.hold_mark_for(answer)
+        if marks.held.score is not None:
+            marks.grade.needs_manual_grade = False
+    batch.save()
+    history = [*records[winner].history, *(records[loser].history if loser in records else [])]
+    record = replace(records[winner], history=history)
     put(database, RECORDS, {"submission_id": kept.id}, record=record.to_json())
     kept.extension = max(filter(None, [kept.extension, dropped.extension]), default=None)
     _delete_submission(database, dropped)
-
-
-def _carry_over_marks(
-    book: Gradebook, dropped: Any, kept: Any, was: Record | None, now: Record
-) -> list[str]:
-    """Copy manual work to the kept submission, where it has the same answer and none of its own.
-
-    Return lines for its history, which describe the manual work that was not copied.
-    """
-    who, targets = dropped.student_id, book.ensure_part_rows(kept)
-    moved = []
-    history = [f"Other work came in as {who}. It is in .earlier/.", *(was.history if was else [])]
-    for name, (grade, comment) in book.ensure_part_rows(dropped).items():
-        target, target_comment = targets[name]
-        is_same = was and name in now.texts and was.texts.get(name) == now.texts[name]
-        if not (given := describe_manual_work(grade, comment)):
-            continue
-        if is_same and not describe_manual_work(target, target_comment):
-            target.manual_score, target.extra_credit = grade.manual_score, grade.extra_credit
-            target.needs_manual_grade = grade.needs_manual_grade
-            target_comment.manual_comment = comment.manual_comment
-            moved.append(grade.cell_id)
-        else:
-            history.append(f"As {who}, {name} was given {given}.")
-    _move_our_rows(book.database, moved, dropped.id, kept.id)
-    return history
 
 
 def _delete_submission(database: Session, submission: Any) -> None:
@@ -174,22 +167,9 @@ def _delete_student(database: Session, student: str) -> None:
 
 
 def _delete_our_rows(database: Session, column: str, value: str) -> None:
-    for table in _our_tables_with(database, column):
-        database.execute(table.delete().filter_by(**{column: value}))
-
-
-def _move_our_rows(database: Session, cells: list[str], old: str, new: str) -> None:
-    """Give another submission what explains the marks of some cells, such as a rubric's ticks."""
-    for table in _our_tables_with(database, "submission_id", "cell_id"):
-        theirs = table.c.cell_id.in_(cells)
-        database.execute(table.delete().filter_by(submission_id=new).where(theirs))
-        moved = table.update().filter_by(submission_id=old).where(theirs)
-        database.execute(moved.values(submission_id=new))
-
-
-def _our_tables_with(database: Session, *columns: str) -> list[sql.Table]:
-    """Return each of our tables in the database that has all these columns."""
+    """Delete the rows with this value from each of our tables that has the column."""
     found = sql.MetaData()
     found.reflect(database.connection(), only=lambda name, _: name.startswith(PREFIX))
-    ours = [table for name, table in found.tables.items() if name.startswith(PREFIX)]
-    return [table for table in ours if all(column in table.c for column in columns)]
+    for name, table in found.tables.items():
+        if name.startswith(PREFIX) and column in table.c:
+            database.execute(table.delete().filter_by(**{column: value}))

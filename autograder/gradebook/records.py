@@ -1,11 +1,11 @@
 """A record is what the gradebook keeps about a submission, beyond nbgrader's own columns."""
 
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from autograder.errors import UserError
-from autograder.grading.results import Report
+from autograder.grading.results import AnswerDigests, Report
 
 FORMAT = 3
 
@@ -27,21 +27,21 @@ class Origin:
 
 @dataclass(frozen=True)
 class Record:
-    """A record describes the latest grading of one submission."""
+    """A record describes the latest grading of the attempt that counts."""
 
     report: Report
     origin: Origin
-    texts: dict[str, str]  # the last readable answers, to which the manual marks belong
+    texts: dict[str, str]  # the student's answers, by part
     review_flags: list[str]
-    withdrawn: list[str]  # parts that lost a manual mark when their answer changed
+    withdrawn: list[str]  # parts that wait for a marker, since only another answer has a mark
     digest: str  # of the file that the texts came from
     points: dict[str, float] = field(default_factory=dict)  # of every part, at the time
     added: list[str] = field(default_factory=list)  # parts that are newer than this submission
-    history: list[str] = field(default_factory=list)  # marks and comments that no longer count
+    history: list[str] = field(default_factory=list)  # in words, what no `MarkHistory` has
     # The parts whose manual marks nbgrader holds from earlier files, with no answer to compare.
     inherited: list[str] = field(default_factory=list)
     edition: str = ""  # of the handout that the notebooks came from, if that is known
-    picture_sums: dict[str, str] = field(default_factory=dict)  # of the answers that show any
+    digests: dict[str, AnswerDigests] = field(default_factory=dict)  # of each part's answer
 
     def to_json(self) -> dict[str, Any]:
         """Return the record in its stored form."""
@@ -58,11 +58,16 @@ class Record:
             raise UserError("The gradebook was written by a later release. Upgrade this one.")
         if data["format"] < 3:
             data = _migrate_to_format_3(data)
-        fields = {name: value for name, value in data.items() if name not in ("format", "advice")}
-        fields["review_flags"] = fields.pop("attention")
-        report = Report.from_json(data["report"], data["advice"])
-        fields.update(report=report, origin=Origin(**data["origin"]))
-        return cls(**fields)
+        stored = {each.name: data[each.name] for each in fields(cls) if each.name in data}
+        converted = {
+            "report": Report.from_json(data["report"], data["advice"]),
+            "origin": Origin(**data["origin"]),
+            "review_flags": data["attention"],
+            "digests": {
+                name: AnswerDigests(*each) for name, each in stored.get("digests", {}).items()
+            },
+        }
+        return cls(**stored | converted)
 
 
 def _migrate_to_format_3(data: dict[str, Any]) -> dict[str, Any]:

@@ -31,6 +31,12 @@ FINGERPRINTS = _table(
 )
 # The digest of the answer key that a submission was graded by.
 KEY_DIGESTS = _table("autograder_key", _key("submission_id"), sql.Column("digest", sql.String(64)))
+ATTEMPTS = _table(
+    "autograder_attempts",
+    _key("student_id"),
+    _key("lesson"),
+    sql.Column("attempts", sql.JSON, nullable=False),
+)
 # Manual marks that are set aside while their part is worth no points.
 SHELVED = _table(
     "autograder_shelved",
@@ -80,6 +86,12 @@ TICKS = _table(
     sql.Column("digest", sql.String(16), nullable=False),  # of the answer that was marked
     sql.Column("marker", sql.Text, nullable=False),
     sql.Column("serial", sql.Integer, nullable=False, index=True),  # counts the course's changes
+)
+MARK_HISTORIES = _table(
+    "autograder_mark_history",
+    _key("submission_id", 32),
+    _key("cell_id", 32),
+    sql.Column("entries", sql.JSON, nullable=False),
 )
 
 

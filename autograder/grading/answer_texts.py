@@ -1,20 +1,14 @@
-"""This module says what a student's answer to each part is, so that a change to it is noticed.
-
-A manual mark belongs to the answer's text and to the pictures that it shows.
-"""
+"""This module finds the text of a student's answer to each part."""
 
 import functools
 import re
 import zlib
-from collections.abc import Mapping
 
 from autograder.course.assignment import Assignment
 from autograder.notebooks.reading import Cell, read_cells
 from autograder.notebooks.recovery import SubmittedNotebook, recover_notebook
-from autograder.notebooks.shown_cells import find_work
 from autograder.notebooks.template import Part
 from autograder.notebooks.tested_answers import find_tested_answers
-from autograder.typesetting.pictures import Pictures, has_picture
 
 # Stored texts hold checksums of only these, and any other would make an old answer look new.
 _SUMMED_TYPES = ("image/png", "image/jpeg", "image/gif")
@@ -33,19 +27,6 @@ def read_answer_text(assignment: Assignment, part: Part, notebook: SubmittedNote
         else:
             texts.append("\n\n".join(map(_describe_cell, notebook.answers.get(label, []))))
     return "\n\n".join(dict.fromkeys(filter(None, texts)))  # one cell may hold several answers
-
-
-def sum_pictures(
-    assignment: Assignment, part: Part, notebook: SubmittedNotebook, own_files: Mapping[str, bytes]
-) -> str:
-    """Return a checksum of the student's pictures in an answer, or "" if it mentions none."""
-    work = find_work(notebook, assignment.outline.templates[part.notebook], part)
-    cells = [each.cell for each in work if each.cell.kind != "code"]
-    if not any(has_picture(cell.source) for cell in cells):
-        return ""
-    pictures = Pictures(own_files)
-    contents = (each for cell in cells for each in pictures.read_all(cell.source, cell.images))
-    return f"{zlib.crc32(' '.join(contents).encode()):08x}"
 
 
 @functools.lru_cache(maxsize=1024)

@@ -1,7 +1,7 @@
 """These records are the result of grading. Everything that shows or stores marks reads them."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from autograder.core.verdict import Status
 
@@ -61,6 +61,29 @@ class Report:
         return cls(**fields)
 
 
+class AnswerDigests(NamedTuple):
+    """These digests sum up what a marker sees of one answer. An empty one is not known."""
+
+    answer: str  # its text, and the pictures and files that it mentions
+    result: str = ""  # its outputs, or the grader's verdict on it
+    gist: str = ""  # the kinds of those outputs, or the verdict without its diagnosis
+    code: str = ""  # all the code and data that the result came from
+    whole: str = ""  # all the notebook's cells, and the files beside it
+
+    def matches(self, other: "AnswerDigests") -> bool:
+        """Return whether a mark that was given to one of these answers holds for the other.
+
+        The answer and its result must be the same, with two exceptions. The very same code may
+        print another time or draw other random numbers. The very same notebook may be read
+        differently once the lesson has been edited.
+        """
+        if self.answer == other.answer and self.result == other.result:
+            return True
+        is_rerun = self.answer == other.answer and self.code and self.code == other.code
+        is_reread = self.whole and self.whole == other.whole
+        return bool(is_rerun or is_reread) and self.gist == other.gist
+
+
 @dataclass(frozen=True)
 class GradedSubmission:
     """A graded submission is a report, with all that the gradebook keeps beside it."""
@@ -74,6 +97,6 @@ class GradedSubmission:
     chosen: dict[str, tuple[int, int]] = field(default_factory=dict)
     digest: str = ""  # of the files that were graded
     edition: str = ""  # of the handout that the notebooks came from, if that is known
-    picture_sums: dict[str, str] = field(default_factory=dict)  # of the answers that show any
+    digests: dict[str, AnswerDigests] = field(default_factory=dict)  # of each part's answer
     warnings: list[str] = field(default_factory=list)  # for the instructor, on a rule that applied
     trace: list[str] = field(default_factory=list)  # how the marks arose, if that was asked for

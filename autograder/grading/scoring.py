@@ -7,7 +7,8 @@ from typing import Any
 
 from autograder.core.verdict import NOT_ATTEMPTED, Verdict
 from autograder.course.assignment import Assignment
-from autograder.grading.answer_texts import read_answer_text, sum_pictures
+from autograder.grading.answer_digests import AnswerDigester
+from autograder.grading.answer_texts import read_answer_text
 from autograder.grading.marking_copy import build_marking_copy
 from autograder.grading.results import ExerciseResult, GradedSubmission, Report
 from autograder.grading.review_flags import review
@@ -141,20 +142,23 @@ def build_report(
         copies[name] = build_marking_copy(
             template, scored.notebook, scored.results, own_notes, scored.outputs, Pictures(files)
         )
-    texts, picture_sums = {}, {}
+    texts, digests = {}, {}
+    by_name = {result.name: result for result in results}
+    digesters = {
+        name: AnswerDigester(assignment, scored.notebook, scored.outputs, own_files)
+        for name, scored in notebooks.items()
+    }
     for name, part in outline.parts.items():
-        notebook = notebooks[part.notebook].notebook
-        if text := read_answer_text(assignment, part, notebook):
+        if text := read_answer_text(assignment, part, notebooks[part.notebook].notebook):
             texts[name] = text
-        if checksum := sum_pictures(assignment, part, notebook, own_files):
-            picture_sums[name] = checksum
+        digests[name] = digesters[part.notebook].digest_answer(part, text, by_name.get(name))
     score = float(round(sum(result.score for result in results), 6))
     maximum = float(sum(outline.automatic.values()))
     return GradedSubmission(
         Report(path, outline.name, "graded", score, maximum, notes + review_flags, results),
         notebooks=copies,
         texts=texts,
-        picture_sums=picture_sums,
+        digests=digests,
         review_flags=file_flags + review_flags,
         has_unplaced_text=any(each.notebook.unplaced for each in notebooks.values()),
         warnings=list(dict.fromkeys(w for each in notebooks.values() for w in each.warnings)),

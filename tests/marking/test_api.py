@@ -83,7 +83,7 @@ def test_nobody_overwrites_another_unawares(root):
         second.revise(("1", 0, "Origin"))
     second.give("ed", ["1"])
     assert manual_scores(root) == {"ann": 2, "cy": 0.5, "ed": 2}
-    assert len(second.desk.changes("1", "q_ones")["answers"]) == 1
+    assert len(second.desk.changes("2", "q_ones")["answers"]) == 1
 
 
 def test_of_markers_who_press_at_once_exactly_one_is_heard(root):
