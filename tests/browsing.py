@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -13,10 +14,18 @@ from support import BIN, environment
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 OFFLINE = ["--no-sandbox", "--disable-background-networking", "--disable-component-update"]
 TOKEN = "test"
+# The page polls every two seconds, which would be most of a test's time.
+HURRY = """{ const wait = setTimeout;
+  window.setTimeout = (then, ms) => wait(then, ms === 2000 ? 400 : ms) }"""
 
 needs_chromium = pytest.mark.skipif(
     not (CHROMIUM or os.environ.get("CI")), reason="Chromium is not installed"
 )
+
+
+def read_links(printed):
+    """Each marker's link, by name, from what `mark` has printed."""
+    return dict(re.findall(r"^  (\S.*?) +(http\S+)$", printed, re.MULTILINE))
 
 
 class Server:
@@ -24,17 +33,22 @@ class Server:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.root, self.address = root, f"http://127.0.0.1:{self.port}"
+        self.printed = root.parent / "printed.txt"
         self.command = [BIN / command, *arguments, "--no-browser", f"--port={self.port}"]
         self.command += ["--ip=127.0.0.1", "--port-retries=0", f"--IdentityProvider.token={TOKEN}"]
 
     def start(self):
         bare = environment(HOME=str(self.root.parent), PATH=os.defpath)
-        self.process = subprocess.Popen(self.command, cwd=self.root, env=bare)
+        with self.printed.open("w") as output:
+            self.process = subprocess.Popen(self.command, cwd=self.root, env=bare, stdout=output)
         while self.process.poll() is None:
             with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
                 return
             time.sleep(0.2)
         raise AssertionError("The server did not start.")
+
+    def links(self):
+        return read_links(self.printed.read_text("utf-8"))
 
     def kill(self):
         self.process.kill()
@@ -61,9 +75,26 @@ def chromium():
 
 
 def new_page(browser, address):
-    """Logged in, with cookies of its own."""
+    """With cookies of its own, and logged in as the lead unless the address is a marker's link."""
     page = browser.new_page(viewport={"width": 1366, "height": 768})
-    page.set_default_timeout(90_000)
-    page.route(lambda url: not url.startswith("http://127.0.0.1"), lambda route: route.abort())
-    page.goto(f"{address}?token={TOKEN}")
+    page.set_default_timeout(int(os.environ.get("BROWSER_WAIT_MS", 90_000)))
+    page.route(re.compile(r"^(?!http://127\.0\.0\.1)"), lambda route: route.abort())
+    page.add_init_script(HURRY)
+    page.goto(address if "?" in address else f"{address}?token={TOKEN}")
     return page
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def saved(page):
+    page.wait_for_selector("#saving >> text=/^Saved$/")
+
+
+def go_to(page, words):
+    """Through the list, to the answer with these words."""
+    press(page, "l")
+    page.click(f"dialog button:has-text('{words}')")
+    page.wait_for_selector(f"#answer:has-text('{words}')")

@@ -5,7 +5,7 @@ nbgrader's columns hold the marks that count. Ticks only explain how a mark was 
 
 import contextlib
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sqlalchemy as sql
@@ -19,7 +19,7 @@ from autograder.gradebook.queries import cell_ids, find_assignment_row, nothing_
 from autograder.gradebook.records import Record
 from autograder.gradebook.rubrics import ManualMark, Rubric, digest_of
 from autograder.gradebook.student_grade import StudentGrade
-from autograder.gradebook.tables import RUBRICS, TICKS, exists, rows_of
+from autograder.gradebook.tables import FLAGGERS, RUBRICS, TICKS, exists, rows_of
 from autograder.grading.answer_digests import recall_digests
 from autograder.grading.results import AnswerDigests
 from autograder.notebooks.template import Outline
@@ -34,6 +34,7 @@ class SeenAnswer:
     digests: AnswerDigests
     text: str = ""
     text_digest: str = digest_of("")  # of the text or, if there is none, of the files
+    automatic: float | None = None  # the grader's mark for an exercise, which ticks adjust
 
     @classmethod
     def in_record(cls, record: Record | None, outline: Outline, name: str) -> "SeenAnswer":
@@ -41,14 +42,16 @@ class SeenAnswer:
         if not record:
             return cls(_UNKNOWN)
         text = record.texts.get(name, "")
+        result = next((each for each in record.report.exercises if each.name == name), None)
         if not (digests := record.digests.get(name)):
-            result = next((each for each in record.report.exercises if each.name == name), None)
             digests = recall_digests(outline, outline.parts[name], text, result)
-        return cls(digests, text, digest_of(text or record.digest))
+        return cls(
+            digests, text, digest_of(text or record.digest), result.score if result else None
+        )
 
     def score_ticks(self, ticks: Collection[str], rubric: Rubric, maximum: float) -> float:
         """Return the mark that these ticks give the answer."""
-        return rubric.score(ticks, maximum)
+        return rubric.score(ticks, maximum, self.automatic)
 
     def read_ticks(
         self, tick_row: Any, rubric: Rubric | None, score: float | None, maximum: float
@@ -107,6 +110,24 @@ class Answer:
         return entry.marker if entry else ""
 
     @property
+    def scorer(self) -> str:
+        """Return who gave it its points, if that is known. Editing the comment does not count."""
+        entries = [each for each in self.history.entries if each.digests.matches(self.seen.digests)]
+        for before, entry in reversed(list(zip([None, *entries], entries))):
+            is_same = before and (before.given.score, before.ticks) == (
+                entry.given.score,
+                entry.ticks,
+            )
+            if not (before and (is_same or entry.cause == "rubric")):
+                return "" if entry.given.score is None else entry.marker
+        return ""
+
+    @property
+    def needs_marker(self) -> bool:
+        """Return whether it waits for a marker unless it has a manual mark."""
+        return self.automatic is None or self.is_withdrawn
+
+    @property
     def earlier(self) -> list[MarkEntry]:
         """Return what the student's other answers to this part were given, newest first."""
         return self.history.list_others(self.seen.digests)
@@ -146,10 +167,21 @@ class MarkReader:
         latest = sql.select(sql.func.max(TICKS.c.serial))
         return (self.database.scalar(latest) or 0) if exists(self.database, TICKS) else 0
 
-    def changed_since(self, serial: int) -> list[str]:
-        """Return the ids of the submissions whose marks have changed since a serial number."""
-        changed = sql.select(TICKS.c.submission_id).where(TICKS.c.serial > serial).distinct()
-        return list(self.database.scalars(changed)) if exists(self.database, TICKS) else []
+    def changed_since(self, serial: int) -> dict[str, list[str]]:
+        """Return the ids of the submissions that have changed since a serial number, by part."""
+        parts = {cell: name for name, (cell, _) in self.cells.items()}
+        query = sql.select(TICKS.c.cell_id, TICKS.c.submission_id).where(TICKS.c.serial > serial)
+        changed: dict[str, list[str]] = {}
+        for cell, submission in (
+            self.database.execute(query) if exists(self.database, TICKS) else []
+        ):
+            if cell in parts:
+                changed.setdefault(parts[cell], []).append(submission)
+        return changed
+
+    def read_flaggers(self) -> dict[str, str]:
+        """Return who flagged each submission that a marker has flagged, by the submission's id."""
+        return {row.submission_id: row.marker for row in rows_of(self.database, FLAGGERS)}
 
     def submissions(self, only: Collection[str] | None = None) -> dict[str, tuple[str, bool]]:
         """Return each submission's student and whether it is flagged, by the submission's id."""
@@ -184,10 +216,10 @@ class MarkReader:
         history: MarkHistory,
     ) -> Answer:
         """Return an answer, with its ticks in place of a free mark if they still explain it."""
-        seen, points = (
-            SeenAnswer.in_record(record, self.outline, part),
-            self.outline.parts[part].points,
-        )
+        seen = SeenAnswer.in_record(record, self.outline, part)
+        points = self.outline.parts[part].points
+        if not (record or self.outline.parts[part].is_manual):
+            seen = replace(seen, automatic=row.auto_score)
         given = Given(row.manual_score, row.extra_credit or 0.0, row.manual_comment or "")
         ticks = seen.read_ticks(tick_row, rubric, given.score, points)
         # The mark of a part that is worth nothing may be shelved, which is not the same as removed.
@@ -258,11 +290,12 @@ def read_ticks(assignment: Assignment, rows: Sequence[StudentGrade]) -> RubricTi
         students = {item.marked_as or who for who, item in marked}
         wanted = [id_ for id_, (who, _) in marks.submissions().items() if who in students]
         answers = marks.answers_to(rubrics, wanted) if rubrics else []
-    given = {(each.student_id, each.part): each.mark.ticks for each in answers}
+    given = {(each.student_id, each.part): each for each in answers}
     valid = {}
     for who, item in marked:
-        if (ticks := given.get((item.marked_as or who, item.name))) is not None:
-            score = rubrics[item.name].score(ticks, item.max_score) + item.extra_credit
-            if score == item.score:
+        answer = given.get((item.marked_as or who, item.name))
+        if answer and (ticks := answer.mark.ticks) is not None:
+            score = answer.seen.score_ticks(ticks, rubrics[item.name], item.max_score)
+            if score + item.extra_credit == item.score:
                 valid[who, item.name] = ticks
     return RubricTicks(rubrics, valid)

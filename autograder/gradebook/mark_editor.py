@@ -16,7 +16,7 @@ from autograder.gradebook.database import connect
 from autograder.gradebook.manual_marks import Answer, MarkReader
 from autograder.gradebook.mark_history import Given, MarkEntry
 from autograder.gradebook.rubrics import MAX_CHARACTERS, ManualMark, Rubric
-from autograder.gradebook.tables import MARK_HISTORIES, RUBRICS, TICKS, replace_rows
+from autograder.gradebook.tables import FLAGGERS, MARK_HISTORIES, RUBRICS, TICKS, put, replace_rows
 
 
 class EditConflict(UserError):
@@ -55,9 +55,9 @@ class MarkEditor:
         is the rubric to use if the part has none yet. A change that `continues` a comment that is
         being typed makes no new entry in the history.
         """
-        answers = self.marks.answers_to([part], seen)
-        if {each.submission: each.digest for each in answers} != seen:
-            raise EditConflict("The student has just handed in another answer. Reload the page.")
+        answers = self.read_unchanged(part, seen)
+        if all((each.mark, each.marker) == (new, self.marker) for each in answers):
+            return  # the page has sent it again, because our reply was lost
         if other := next((each for each in answers if each.mark != old), None):
             named = f" ({other.marker})" if other.marker else ""
             message = f"Another marker{named} has just changed this mark. Look at theirs first."
@@ -66,7 +66,7 @@ class MarkEditor:
         rubric, maximum = stored or default, self.marks.outline.parts[part].points
         if set(new.ticks or ()) - set(old.ticks or ()) - {each.id for each in rubric.criteria}:
             raise EditConflict("That rubric item has been deleted. Tick another.")
-        _require_valid(old, new, maximum)
+        require_valid(old, new, maximum)
         if not stored:
             self._store_rubric(part, rubric)
         self._store_scores([replace(each, mark=new) for each in answers], rubric)
@@ -77,14 +77,29 @@ class MarkEditor:
             each.history.add(self._make_entry(replace(each, mark=new), rubric), continues)
         self._store_histories(answers)
 
-    def revise_rubric(self, part: str, rubric: Rubric) -> Rubric:
-        """Replace the rubric of the same revision, and rescore the answers marked with it."""
+    def read_unchanged(self, part: str, seen: Mapping[str, str]) -> list[Answer]:
+        """Return the answers that a marker saw, or raise EditConflict if any has changed since."""
+        answers = self.marks.answers_to([part], seen)
+        if {each.submission: each.digest for each in answers} != seen:
+            raise EditConflict("The student has handed in another answer, or it has been regraded.")
+        return answers
+
+    def revise_rubric(self, part: str, rubric: Rubric, keeps_used: bool = False) -> Rubric:
+        """Replace the rubric of the same revision, and rescore the answers marked with it.
+
+        With `keeps_used`, an item that the new rubric lacks stays if any answer has it ticked.
+        """
         stored = self.marks.read_rubrics().get(part)
         if rubric.revision != (stored.revision if stored else 0):
             message = "Another marker has just changed this rubric. Cancel, and edit theirs."
             raise EditConflict(message)
         answers = [each for each in self.marks.answers_to([part]) if each.mark.ticks is not None]
-        revised = replace(rubric, revision=rubric.revision + 1)
+        revised = replace(rubric, revision=rubric.revision + 1, editor=self.marker)
+        if stored and keeps_used:
+            used = {id_ for each in answers for id_ in each.mark.ticks or ()}
+            spared = used - {each.id for each in rubric.criteria}
+            kept = tuple(each for each in stored.criteria if each.id in spared)
+            revised = replace(revised, criteria=revised.criteria + kept)
         self._store_rubric(part, revised)
         self._store_scores(answers, revised)
         for each in answers:
@@ -95,14 +110,18 @@ class MarkEditor:
         return revised
 
     def set_flag(self, submission: str, is_flagged: bool) -> None:
-        """Set or clear Formgrader's flag."""
+        """Set or clear Formgrader's flag, and record who has set it."""
         notebooks = self.database.query(api.SubmittedNotebook).filter_by(assignment_id=submission)
         notebooks.update({"flagged": is_flagged})
+        self.database.execute(FLAGGERS.delete().filter_by(submission_id=submission))
+        if is_flagged:
+            put(self.database, FLAGGERS, {"submission_id": submission}, marker=self.marker)
 
     def _make_entry(self, answer: Answer, rubric: Rubric) -> MarkEntry:
         """Return the entry for an answer's mark, as given by this marker now."""
         mark, points = answer.mark, self.marks.outline.parts[answer.part].points
-        given = Given(mark.score(rubric, points), answer.extra_credit, mark.comment)
+        score = mark.score(rubric, points, answer.seen.automatic)
+        given = Given(score, answer.extra_credit, mark.comment)
         return answer.seen.make_entry(given, points, mark.ticks, rubric, self.marker)
 
     def _store_histories(self, answers: Sequence[Answer]) -> None:
@@ -117,8 +136,9 @@ class MarkEditor:
     def _store_scores(self, answers: Sequence[Answer], rubric: Rubric) -> None:
         rows = []
         for each in answers:
-            score = each.mark.score(rubric, self.marks.outline.parts[each.part].points)
-            waits = score is None and (each.automatic is None or each.is_withdrawn)
+            points = self.marks.outline.parts[each.part].points
+            score = each.mark.score(rubric, points, each.seen.automatic)
+            waits = score is None and each.needs_marker
             rows.append({"id": each.grade_id, "manual_score": score, "needs_manual_grade": waits})
         if rows:
             self.database.execute(sql.update(api.Grade), rows)
@@ -140,7 +160,7 @@ class MarkEditor:
         replace_rows(self.database, TICKS, rows)
 
 
-def _require_valid(old: ManualMark, new: ManualMark, maximum: float) -> None:
+def require_valid(old: ManualMark, new: ManualMark, maximum: float) -> None:
     """Raise UserError if a changed mark is out of range, or a changed comment is too long."""
     if new.free not in (None, old.free) and not 0 <= (new.free or 0) <= maximum:
         raise UserError(f"Give a mark from 0 to {maximum:g}.")

@@ -32,6 +32,7 @@ class Rubric:
     criteria: tuple[Criterion, ...]
     shows_missed: bool = False  # whether feedback lists the items that a student did not earn
     revision: int = 0
+    editor: str = ""  # the marker who made this revision
 
     def __post_init__(self) -> None:
         ids = {each.id for each in self.criteria}
@@ -42,21 +43,35 @@ class Rubric:
     def from_json(cls, data: dict[str, Any]) -> "Rubric":
         """Build a rubric from what `dataclasses.asdict` made of one."""
         criteria = tuple(Criterion(**each) for each in data["criteria"])
-        return cls(criteria, bool(data["shows_missed"]), int(data["revision"]))
+        editor = str(data.get("editor", ""))  # which earlier releases did not store
+        return cls(criteria, bool(data["shows_missed"]), int(data["revision"]), editor)
 
-    def score(self, ticks: Collection[str], maximum: float) -> float:
-        """Return the points of the ticked items, kept between zero and the maximum."""
-        total = sum(each.points for each in self.criteria if each.id in ticks)
-        return round(min(max(total, 0.0), maximum), 4)
+    def score(
+        self, ticks: Collection[str], maximum: float, automatic: float | None = None
+    ) -> float:
+        """Return the points of the ticked items, kept between zero and the maximum.
 
-    def missed(self, ticks: Collection[str], maximum: float) -> list[Criterion]:
+        On an exercise, they adjust the grader's `automatic` mark. Its gains are added first, up to
+        the maximum, so that a deduction always costs its points.
+        """
+        points = [each.points for each in self.criteria if each.id in ticks]
+        total = sum(each for each in points if each > 0)
+        if automatic is not None:
+            total = min(automatic + total, maximum)
+        total = min(max(total + sum(each for each in points if each < 0), 0.0), maximum)
+        return total if total == automatic else round(total, 4)  # the grader's has more places
+
+    def missed(
+        self, ticks: Collection[str], maximum: float, automatic: float | None = None
+    ) -> list[Criterion]:
         """Return the items that an answer lacks for full marks.
 
         Full marks are made up of the largest items. Any others give partial credit, and do not
         count as missed.
         """
         earning = sorted((c for c in self.criteria if c.points > 0), key=lambda c: -c.points)
-        if self.score([each.id for each in earning if each.id in ticks], maximum) == maximum:
+        earned = [each.id for each in earning if each.id in ticks]
+        if self.score(earned, maximum, automatic) == maximum:
             return []
         needed: list[Criterion] = []
         for each in earning:
@@ -84,9 +99,9 @@ class ManualMark:
         comment = str(data["comment"]).replace("\0", "")  # which PostgreSQL cannot store
         return cls(ticks, data["free"], comment)
 
-    def score(self, rubric: Rubric, maximum: float) -> float | None:
+    def score(self, rubric: Rubric, maximum: float, automatic: float | None) -> float | None:
         """Return the number to store as nbgrader's manual score, or None if there is no mark."""
-        return self.free if self.ticks is None else rubric.score(self.ticks, maximum)
+        return self.free if self.ticks is None else rubric.score(self.ticks, maximum, automatic)
 
 
 def digest_of(answer: str) -> str:

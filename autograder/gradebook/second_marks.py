@@ -15,6 +15,7 @@ from autograder.gradebook.mark_editor import EditConflict, MarkEditor, require_v
 from autograder.gradebook.mark_history import now
 from autograder.gradebook.rubrics import ManualMark
 from autograder.gradebook.tables import SECOND_MARKS, replace_rows, rows_of
+from autograder.grading.results import AnswerDigests
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class SampledAnswer:
     """A sampled answer has its first mark and, once that is given, its second."""
 
     answer: Answer  # with the mark that counts now
+    drawn_digest: str  # a regrade can change the answer's digest and yet keep its mark
     first_marker: str
     first: ManualMark
     second_marker: str = ""
@@ -30,26 +32,33 @@ class SampledAnswer:
 
 def read_sample(marks: MarkReader, answers: Sequence[Answer]) -> list[SampledAnswer]:
     """Return those of the answers that are in the sample. One that has changed since is not."""
-    rows = {
-        (part, row.submission_id, row.digest): row.marks
-        for part in {each.part for each in answers}
-        for row in rows_of(marks.database, SECOND_MARKS, cell_id=marks.cells[part][0])
-    }
-    found = ((each, rows.get((each.part, each.submission, each.digest))) for each in answers)
-    return [_build_sampled(answer, stored) for answer, stored in found if stored]
+    rows = defaultdict(list)
+    for part in {each.part for each in answers}:
+        for row in rows_of(marks.database, SECOND_MARKS, cell_id=marks.cells[part][0]):
+            rows[part, row.submission_id].append(row)
+    sample = []
+    for answer in answers:
+        for row in rows.get((answer.part, answer.submission), []):
+            if AnswerDigests(*row.marks["digests"]).matches(answer.seen.digests):
+                sample.append(_build_sampled(answer, row))
+                break
+    return sample
 
 
-def draw_sample(editor: MarkEditor, size: int) -> None:
-    """Add to the sample, at random, up to `size` more of each other marker's marks on each part."""
+def draw_sample(editor: MarkEditor, size: int) -> int:
+    """Draw up to `size` more of each other marker's marks on each part, and return how many."""
     marks = editor.marks
     answers = marks.answers_to([n for n, part in marks.outline.parts.items() if part.is_manual])
     taken = {each.answer.grade_id for each in read_sample(marks, answers)}
     pools = defaultdict(list)
     for each in answers:
         if each.scorer not in ("", editor.marker) and each.grade_id not in taken:
-            pools[each.part, each.scorer].append(SampledAnswer(each, each.scorer, each.mark))
+            pools[each.part, each.scorer].append(
+                SampledAnswer(each, each.digest, each.scorer, each.mark)
+            )
     drawn = [x for pool in pools.values() for x in random.sample(pool, min(size, len(pool)))]
     _store(marks, drawn)
+    return len(drawn)
 
 
 def set_second_mark(
@@ -63,12 +72,13 @@ def set_second_mark(
     _store(editor.marks, [replace(x, second_marker=editor.marker, second=new) for x in sample])
 
 
-def _build_sampled(answer: Answer, stored: dict[str, Any]) -> SampledAnswer:
+def _build_sampled(answer: Answer, row: Any) -> SampledAnswer:
+    stored = row.marks
     first, second = (ManualMark.from_json(stored[name]) for name in ("first", "second"))
     first_marker, second_marker = stored["first_marker"], stored["second_marker"]
     if not second_marker and answer.scorer:  # until it is second-marked, its marker may revise it
         first_marker, first = answer.scorer, answer.mark
-    return SampledAnswer(answer, first_marker, first, second_marker, second)
+    return SampledAnswer(answer, row.digest, first_marker, first, second_marker, second)
 
 
 def _store(marks: MarkReader, sample: Sequence[SampledAnswer]) -> None:
@@ -76,8 +86,9 @@ def _store(marks: MarkReader, sample: Sequence[SampledAnswer]) -> None:
         {
             "submission_id": each.answer.submission,
             "cell_id": marks.cells[each.answer.part][0],
-            "digest": each.answer.digest,
+            "digest": each.drawn_digest,
             "marks": {
+                "digests": each.answer.seen.digests,
                 "first_marker": each.first_marker,
                 "first": asdict(each.first),
                 "second_marker": each.second_marker,

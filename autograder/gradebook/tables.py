@@ -93,6 +93,26 @@ MARK_HISTORIES = _table(
     _key("cell_id", 32),
     sql.Column("entries", sql.JSON, nullable=False),
 )
+# Who set a submission's flag on the marking page. The row goes when a marker clears the flag.
+FLAGGERS = _table(
+    "autograder_flagger", _key("submission_id", 32), sql.Column("marker", sql.Text, nullable=False)
+)
+MARKERS = _table(
+    "autograder_marker", _key("lesson"), _key("name"), sql.Column("link_id", sql.String(32))
+)
+SHARES = _table(
+    "autograder_shares",
+    _key("lesson"),
+    sql.Column("shared_by", sql.String(16), nullable=False),
+    sql.Column("owners", sql.JSON, nullable=False),
+)
+SECOND_MARKS = _table(
+    "autograder_second_mark",
+    _key("cell_id", 32),
+    _key("submission_id", 32),
+    _key("digest"),  # of the answer when it was drawn
+    sql.Column("marks", sql.JSON, nullable=False),
+)
 
 
 def exists(database: Session, table: sql.Table) -> bool:

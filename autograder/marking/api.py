@@ -112,7 +112,10 @@ class MarkingApi:
 
     def pile(self, part: str = "", submission: str = "", *, viewer: str = "") -> Json:
         """Return everyone's answers to one part, in groups, or all of one submission's answers."""
-        names, shares = [part] if part else list(self.outline.parts), self._load_others_shares(viewer)
+        names, shares = (
+            [part] if part else list(self.outline.parts),
+            self._load_others_shares(viewer),
+        )
         with read_marks(self.assignment) as marks:
             answers = marks.answers_to(names, [submission] if submission else None)
             versions, rubrics = _read_versions(marks, shares), marks.read_rubrics()
@@ -134,7 +137,10 @@ class MarkingApi:
         self, since: str, part: str = "", submission: str = "", *, viewer: str = ""
     ) -> Json:
         """Return the rubrics, and the answers that have changed since a serial number."""
-        names, shares = [part] if part else list(self.outline.parts), self._load_others_shares(viewer)
+        names, shares = (
+            [part] if part else list(self.outline.parts),
+            self._load_others_shares(viewer),
+        )
         with read_marks(self.assignment) as marks:
             changed = marks.changed_since(int(since))
             versions, rubrics = _read_versions(marks, shares), marks.read_rubrics()
@@ -258,7 +264,7 @@ class MarkingApi:
             "marker": answer.marker,
             "automatic": answer.automatic,
             "extra_credit": answer.extra_credit,
-            "needs_marker": answer.automatic is None or answer.is_withdrawn,
+            "needs_marker": answer.needs_marker,
             "is_withdrawn": answer.is_withdrawn,
             "is_blank": is_manual and answer.automatic == 0 and is_empty,
             "takes_comment": bool(answer.comment_id),

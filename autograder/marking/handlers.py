@@ -114,7 +114,7 @@ class LeadPageHandler(_PageHandler):
             if lesson:
                 await asyncio.to_thread(self.apis.get, lesson, afresh=True)
                 name = _name_lead(self)
-                self._send_page("page.html", lesson=lesson, name=name, token="")
+                self._send_page("page.html", lesson=lesson, marker=name, token="")
             else:
                 lessons = await asyncio.to_thread(self.apis.list_assignments)
                 self._send_page("lessons.html", lessons=lessons, problem="")
@@ -132,7 +132,7 @@ class MarkerPageHandler(_PageHandler):
         try:
             name = await asyncio.to_thread(self.apis.identify, lesson, token)
             await asyncio.to_thread(self.apis.get, lesson, afresh=True)
-            self._send_page("page.html", lesson=lesson, name=name, token=token)
+            self._send_page("page.html", lesson=lesson, marker=name, token=token)
         except web.HTTPError:
             self._send_problem(403, _NO_ENTRY)
         except UserError as error:

@@ -110,7 +110,7 @@ class LeadApi:
         first_marks = {each.answer.submission: each for each in sample}
 
         def score(answer: Answer, mark: ManualMark) -> float | None:
-            return mark.score(rubric, points, answer.automatic)
+            return mark.score(rubric, points, answer.seen.automatic)
 
         given, left = defaultdict[str, list[float]](list), Counter[str]()
         for each in answers:

@@ -64,7 +64,8 @@ class MarkingServer(ServerApp):
 def find_running_server(root: Path, port: int | None) -> dict[str, Any] | None:
     """Return Jupyter's record of a marking server for this course, on the port if one is given."""
     ours = (each for each in list_running_servers() if each.get("marking_course") == str(root))
-    return next((each for each in ours if port in (None, each["port"])), None)
+    guarded = (each for each in ours if each["token"] or each["password"])
+    return next((each for each in guarded if port in (None, each["port"])), None)
 
 
 def create_server(root: Path, assignment_name: str, options: Sequence[str]) -> MarkingServer:

@@ -132,7 +132,7 @@ def _rubric_topics(
     for row, item in marked:
         rubric, ticks = ticked.rubrics[item.name], ticked.ticks[row.student_id, item.name]
         faults = [each for each in rubric.criteria if each.id in ticks and each.points <= 0]
-        for each in rubric.missed(ticks, item.max_score) + faults:
+        for each in rubric.missed(ticks, item.max_score, item.auto_score) + faults:
             new = _Topic(titles[item.name], counts[item.name], each)
             found.setdefault((item.name, each.id), new).students[row.label] = None
     return list(found.values())

@@ -1,7 +1,7 @@
 """A feedback page shows one student each mark, the answer that it is for, and the reason."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
@@ -51,6 +51,10 @@ def _build_section(
     assignment: Assignment, row: StudentGrade, item: PartGrade, ticked: RubricTicks
 ) -> _Section:
     part, result = assignment.outline.parts[item.name], effective_result(row, item)
+    criteria = _criteria_to_show(ticked, row.student_id, item)
+    if criteria and not any(each.points > 0 for each, applies in criteria if applies):
+        # Deductions leave the grader's verdict standing.
+        result = effective_result(row, replace(item, by_marker=False))
     shows_question = part.is_manual or has_title(assignment, part)
     if not row.report:  # stock nbgrader graded it, and kept no text
         handed_in = saved.read_graded(assignment, part.notebook, row.student_id)
@@ -66,7 +70,7 @@ def _build_section(
         question=render_question(assignment, part) if shows_question else Markup(),
         answer=answer,
         diagnosis=render_diagnosis(result.message if result else ""),
-        criteria=_criteria_to_show(ticked, row.student_id, part),
+        criteria=criteria,
     )
 
 
@@ -81,14 +85,14 @@ def _describe_outcome(item: PartGrade, part: Part, result: ExerciseResult | None
 
 
 def _criteria_to_show(
-    ticked: RubricTicks, student: str, part: Part
+    ticked: RubricTicks, student: str, item: PartGrade
 ) -> list[tuple[Criterion, bool]]:
     """Return the rubric items to show a student, each with whether it was ticked.
 
     A missed item gives the mark scheme away, so it is listed only if the rubric says so.
     """
-    if (ticks := ticked.ticks.get((student, part.name))) is None:
+    if (ticks := ticked.ticks.get((student, item.name))) is None:
         return []
-    rubric = ticked.rubrics[part.name]
-    missed = rubric.missed(ticks, part.points) if rubric.shows_missed else []
+    rubric = ticked.rubrics[item.name]
+    missed = rubric.missed(ticks, item.max_score, item.auto_score) if rubric.shows_missed else []
     return [(c, c.id in ticks) for c in rubric.criteria if c.id in ticks or c in missed]

@@ -51,7 +51,7 @@ def use_headings(assignment: Assignment, review_flag: str) -> str:
         is_in_place = _BEFORE_A_NAME.search(review_flag, 0, match.start())
         return titles[match[0]] if is_in_place or not match[0].isalpha() else match[0]
 
-    pattern = rf"(?<![\w/.'`-])(?:{names})(?![\w/:-]\w|\w|\.\w)"
+    pattern = rf"(?<![\w/.'`-])(?:{names})(?!\w|[/.-]\w)"
     return re.sub(pattern, replace_name, review_flag) if titles else review_flag
 
 

@@ -7,7 +7,12 @@ import sqlite3
 
 import pytest
 from marked_class import PIXEL, Marker, manual_scores
-from support import code, exported, in_process, text
+from support import code, exported, in_process, run, text
+
+from autograder.course.course import Course
+from autograder.marking.schemes import read_scheme
+from autograder.notebooks.reading import read_cells
+from autograder.reports.headings import use_headings
 
 PLOT = {"output_type": "display_data", "data": {"image/png": PIXEL}, "metadata": {}}
 TASK = """## Part B (4 points)
@@ -97,6 +102,18 @@ def test_a_task_is_marked_for_each_student_and_its_scheme_stays_private(root):
     assert not any(words in page for words in ("Secret", "double(77)", "model_plot", "Model."))
 
 
+def test_a_review_flag_names_a_part_as_the_page_does(root):
+    assignment = Marker(root, "two/why", lesson="ps").desk.assignment
+    flags = {
+        "two/why changed after it was marked.": "two: Question 1 changed after it was marked.",
+        "one: Check the mark for cell-0a1b, plot: its plot fails in plot.py.": (
+            "one: Check the mark for Test 1, plot: its plot fails in plot.py."
+        ),
+        "two: The mark for why is low, but why?": "two: The mark for Question 1 is low, but why?",
+    }
+    assert {flag: use_headings(assignment, flag) for flag in flags} == flags
+
+
 def test_work_without_a_record_of_ours_is_marked_and_keeps_its_ticks_when_graded(root):
     with contextlib.closing(sqlite3.connect(root / "gradebook.db")) as database, database:
         database.execute("delete from autograder_record")
@@ -106,3 +123,19 @@ def test_work_without_a_record_of_ours_is_marked_and_keeps_its_ticks_when_graded
     in_process("grade", "ps", cwd=root)
     assert manual_scores(root, "why") == {"bob": 1}
     assert marker.look().answers["bob"]["mark"]["ticks"] == ("1",)
+
+
+def test_a_mark_scheme_in_a_code_cell_is_read_and_not_released(tmp_path):
+    settings = "from autograder.settings import connect_nbgrader\nconnect_nbgrader(get_config())\n"
+    (tmp_path / "nbgrader_config.py").write_text(settings)
+    solution = "### BEGIN SOLUTION\nplot()\n### END SOLUTION\n"
+    scheme = "# === BEGIN MARK SCHEME ===\n# 2 Punkte: Achsen\n# === END MARK SCHEME ==="
+    cell = marked(code(solution + scheme), "plot", "grade", "solution", points=2)
+    write(tmp_path / "source" / "ps", "one", [cell])
+    run("nbgrader", "generate_assignment", "ps", "--CourseDirectory.course_id=x", cwd=tmp_path)
+    released = (tmp_path / "release" / "ps" / "one.ipynb").read_text("utf-8")
+    assert "YOUR CODE HERE" in released and "Achsen" not in released
+    assignment = Course(tmp_path).assignment("ps")
+    source = read_cells(assignment.notebook_path("source", "one").read_bytes())
+    (part,) = assignment.outline.parts.values()
+    assert read_scheme(part, source, assignment.course.config).rubric.criteria[0].text == "Achsen"

@@ -1,25 +1,9 @@
 import pytest
-from browsing import TOKEN, chromium, needs_chromium, new_page, serving
+from browsing import TOKEN, chromium, go_to, needs_chromium, new_page, press, saved, serving
 from marked_class import TAG, graded_class, manual_scores
 from support import LESSON, exported, query
 
 pytestmark = needs_chromium
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def saved(page):
-    page.wait_for_selector("#saving >> text=/^Saved$/")
-
-
-def go_to(page, words):
-    """Through the list, to the answer with these words."""
-    press(page, "l")
-    page.click(f"dialog button:has-text('{words}')")
-    page.wait_for_selector(f"#answer:has-text('{words}')")
 
 
 def refuses_strangers(browser, server):

@@ -49,6 +49,7 @@ def test_every_route_is_ours_or_the_logins_whatever_jupyter_is_set_to_load(tmp_p
     routes = json.loads(run("python", "-c", LIST_ROUTES, cwd=tmp_path).stdout)
     assert {route.removesuffix("$") for route in routes} == {
         *("/mark-static/(.*)", r"/mark/([^/]+)/(\w+)", "/mark(?:/([^/]+))?/?"),
+        *(r"/marker/([^/]+)/(\w+)", "/marker/([^/]+)"),
         *("/login", "/logout", "/?", "(.*)"),
         *("/static/(.*)", r"/(favicon\.ico)", r"/(robots\.txt)"),  # from Jupyter's own package
     }

@@ -36,10 +36,12 @@ export function pictures(sources, first) {
 
 /** Resolves with true for the second choice. Keys meant for the page cannot dismiss it unread. */
 export function ask(title, lines, first, second) {
-  const opened = performance.now();
+  let busyAt = performance.now();
   return dialog((close) => {
     $("dialog").onkeydown = (event) => {
-      if (performance.now() - opened < TIME_TO_NOTICE_MS) event.preventDefault();
+      // A marker who is still typing a comment has not noticed the dialog either.
+      if (event.key.length === 1) busyAt = performance.now();
+      if (performance.now() - busyAt < TIME_TO_NOTICE_MS) event.preventDefault();
     };
     const buttons = [button(() => close(false), key("Enter"), ` ${first}`)];
     if (second) buttons.push(button(() => close(true), second));

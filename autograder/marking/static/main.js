@@ -107,7 +107,7 @@ const actions = {
     const { pile, current: [answer] } = session;
     if (!answer.isRevealed || !isMarked(answer)) return;
     const change = { part: answer.part, seen: { [answer.submission]: answer.digest }, old: answer.counting.mark };
-    const sent = session.outbox.post("mark", { ...change, new: otherMark(answer) });
+    const sent = session.outbox.post("mark", { ...change, new: pile.renew(answer.part, otherMark(pile, answer)) });
     await sent.finally(() => session.open(pile.scope, keyOf(answer)));
   },
 
@@ -145,9 +145,7 @@ const actions = {
   async again() {
     const { lastGiven, current } = session;
     if (lastGiven?.part !== current[0].part) return say("Mark one answer to this question first.");
-    const { mark } = lastGiven;
-    const isInRubric = (id) => question().rubric.criteria.some((each) => each.id === id);
-    session.change({ ...mark, ticks: mark.ticks?.filter(isInRubric) ?? null, ...(!current[0].takes_comment && { comment: "" }) });
+    session.change(session.pile.renew(lastGiven.part, lastGiven.mark));
     await actions.done();
   },
 

@@ -11,7 +11,7 @@ export const sameMark = (a, b) =>
 export const isMarked = (answer) => answer.mark.ticks !== null || answer.mark.free !== null;
 export const isWaiting = (answer) => answer.needs_marker && !isMarked(answer);
 export const isSameState = (a, b) =>
-  a.digest === b.digest && a.needs_marker === b.needs_marker && sameMark(a.mark, b.mark);
+  ["digest", "needs_marker", "automatic"].every((name) => a[name] === b[name]) && sameMark(a.mark, b.mark);
 
 export class Pile {
   #work = new Map();
@@ -72,6 +72,12 @@ export class Pile {
     const earned = by_hand ? gained : Math.min(start + gained, maximum);
     const total = Math.min(Math.max(earned + lost, 0), maximum);
     return total === start ? start : Number(total.toFixed(4));
+  }
+
+  /** Returns an earlier mark as it can be given now: without any item that has been deleted. */
+  renew(part, mark) {
+    const isInRubric = (id) => this.questions[part].rubric.criteria.some((each) => each.id === id);
+    return { ...mark, ticks: mark.ticks?.filter(isInRubric) ?? null };
   }
 
   /** Returns a mark as its score, its items and its comment. */

@@ -18,7 +18,9 @@ export function drawWork(session, work) {
   const [answer] = session.current;
   const question = session.pile.questions[answer.part];
   $("main").classList.toggle("automatic", !question.by_hand);
-  $("title").textContent = `${question.title} (${counted(question.points, "point")})`;
+  // Exports and the terminal know a part by its name.
+  const name = question.title.includes(answer.part) ? "" : element("code", {}, answer.part);
+  $("title").replaceChildren(`${question.title} (${counted(question.points, "point")}) `, name);
   for (const id of ["prompt", "model", "guidance"]) setHtml($(id), question[id]);
   for (const id of ["answer", "context", "diagnosis"]) setHtml($(id), work[id]);
   $("caption").textContent = work.caption;
@@ -87,7 +89,7 @@ export function draw(session, act) {
 function drawHeader({ overview, pile, flagged: { length: flagged } }, act) {
   const waiting = pile.own.filter(isWaiting).length;
   const open = overview.parts.find((part) => part.name === pile.scope.part);
-  if (open && !pile.scope.sample) open.waiting = waiting;
+  if (open && !pile.scope.sample && !pile.isOutdated) open.waiting = waiting;
   const tab = (part) => {
     const left = element("small", {}, part.waiting ? ` ${part.waiting} left` : " ✓");
     return current(button(() => act("open", { part: part.name }), part.title, left), part === open);

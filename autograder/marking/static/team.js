@@ -5,7 +5,7 @@ import { keyOf } from "./pile.js";
 import { get, post } from "./server.js";
 
 const WAYS = { "": "Not shared out", question: "By question", student: "By student" };
-const SAMPLE_SIZE = 5;
+let sampleSize = 5; // as last typed
 
 const rounded = (number) => Number(number.toFixed(2));
 const line = (...children) => element("div", { className: "choices" }, ...children);
@@ -99,8 +99,9 @@ function figures(part, name) {
 }
 
 function sample({ parts }, change, close) {
-  const size = element("input", { type: "number", min: 1, value: SAMPLE_SIZE, ariaLabel: "Size of the sample" });
-  const draw = button(() => change("draw", { size: Number(size.value) }), "Draw a sample");
+  const size = element("input", { type: "number", min: 1, value: sampleSize, ariaLabel: "Size of the sample" });
+  size.oninput = () => (sampleSize = Number(size.value));
+  const draw = button(() => change("draw", { size: sampleSize }), "Draw a sample");
   const open = (part, key) => close({ scope: { part: part.name, sample: "yes" }, key });
   const opener = (part) => {
     const left = part.sample.filter((each) => each.second === null).length;

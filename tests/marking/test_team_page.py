@@ -1,0 +1,144 @@
+"""Three named markers and their lead mark one lesson at once, in a browser."""
+
+from browsing import chromium, needs_chromium, new_page, press, read_links, saved, serving
+from marked_class import TAG, Marker, graded_class, manual_scores, notebook_of
+from support import LESSON, in_process, run
+
+pytestmark = needs_chromium
+
+NAMES = ["Ann Lee", "bob", TAG]
+KEYS = {"Ann Lee": ("1", "2"), "bob": ("1",), TAG: ()}  # so each one's marks are all the same
+
+
+def figures(lead, name):
+    """What the lead is shown of one person's work on the first question."""
+    lead.click("dialog >> text=Refresh")
+    return lead.locator("#figures tr", has=lead.get_by_text(name, exact=True)).locator("td").nth(1)
+
+
+def a_link_gives_only_marking(browser, server, link):
+    stranger, token = browser.new_context().request, link.partition("token=")[2]
+    own, leads = f"{server.address}/marker/{LESSON}", f"{server.address}/mark/{LESSON}"
+    assert stranger.get(link).ok
+    sent = {"X-Marker-Token": token, "Authorization": f"token {token}"}
+    assert stranger.get(f"{own}/overview", headers=sent).ok
+    refused = [f"{own}/team", f"{own}/sample?part=q_ones", f"{leads}/team", f"{leads}/overview"]
+    refused.append(f"{server.address}/marker/02_metrics/overview")
+    assert [each for each in refused if stranger.get(each, headers=sent).ok] == []
+    assert not stranger.post(f"{own}/withdraw", headers=sent, data={"name": "bob"}).ok
+    as_bob = {"marker": "bob", "submission": "", "flagged": True}
+    assert not stranger.post(f"{own}/flag", headers=sent, data=as_bob).ok
+    assert stranger.get(f"{own}/overview").status == stranger.get(link[:-1]).status == 403
+
+
+def all_mark_their_shares(lead, pages, root):
+    press(lead, "t")
+    lead.click("text=By student")
+    owed = {}
+    for name, page in pages.items():
+        answers = Marker(root).desk.pile("q_ones", viewer=name)["answers"]
+        own = [each for each in answers if each["needs_marker"] and not each["owner"]]
+        page.wait_for_selector(f"#count >> text=0 of {len(own)} marked")
+        page.reload()  # which also closes any notice that the answer is now someone else's
+        page.wait_for_selector("#answer[data-key]")
+        assert page.inner_text("#me") == name
+        owed[name] = len(own), len({each["group"] for each in own})
+    assert sorted(count for count, _ in owed.values()) == [1, 2, 2]
+    for turn in range(2):  # nobody waits for anybody's change to be saved
+        for name, page in pages.items():
+            if turn < owed[name][1]:
+                press(page, *KEYS[name], "Enter")
+    for name, page in pages.items():
+        page.click("dialog >> text=Mark them")
+        count, mean = owed[name][0], len(KEYS[name])
+        figures(lead, name).get_by_text(f"{count} marked, 0 left").wait_for()
+        assert f"mean {mean}" in figures(lead, name).inner_text()
+    given = {who: each["marker"] for who, each in Marker(root).answers.items() if each["marker"]}
+    assert manual_scores(root) == {who: len(KEYS[name]) for who, name in given.items()}
+    assert len(given) == 5 and not lead.locator(".intruder").count()
+
+
+def the_lead_second_marks(lead, root):
+    first = manual_scores(root)
+    lead.fill("#team input", "1")
+    lead.click("text=Draw a sample")
+    lead.click("text=Second-mark Question 1")
+    for number in range(3):
+        lead.wait_for_selector(f"#count >> text={number} of 3 marked")
+        lead.wait_for_selector("#second >> text=is hidden")
+        assert lead.input_value("#free") == ""
+        press(lead, "m")
+        lead.keyboard.type("1.5\n")
+        lead.wait_for_selector("#second >> text=The first mark counts")
+        press(lead, "Enter")
+    lead.wait_for_selector("text=agree with the first: 0 of 3")
+    assert manual_scores(root) == first
+    row = lead.locator("#differences tr", has_text="bob")
+    assert row.inner_text().split("\t")[2:6] == ["1", "1.5", "+0.5", "1, the first"]
+
+    row.get_by_text("Open").click()
+    lead.wait_for_selector("#second >> text=First mark, by bob: 1")
+    press(lead, "u")
+    lead.wait_for_selector("#second >> text=Your second mark counts")
+    assert [first[who] for who, score in manual_scores(root).items() if score == 1.5] == [1]
+    press(lead, "u")
+    lead.wait_for_selector("#second >> text=The first mark counts")
+    assert manual_scores(root) == first
+    press(lead, "t")
+    assert figures(lead, "bob").inner_text().split("\n")[1:] == [
+        "mean 1",
+        "second marks +0.5 over 1",
+    ]
+
+
+def a_late_student_reaches_one_open_page(pages, root):
+    def left():
+        return sum("1 left" in page.inner_text("#tabs button >> nth=0") for page in pages.values())
+
+    notebook_of("ed").set("q_ones", "Late.").write(root / "late" / "hal.ipynb")
+    in_process("grade", LESSON, "late", cwd=root)
+    for _ in range(300):
+        if left():
+            break
+        pages["bob"].wait_for_timeout(100)
+    assert left() == 1
+
+
+def a_link_is_withdrawn(lead, pages, server, root):
+    links = server.links()
+    in_process("mark", LESSON, "--withdraw", " BOB", cwd=root)
+    pages["bob"].wait_for_selector("text=Your link has been withdrawn")
+    assert not pages["bob"].is_visible("#answer") and pages["bob"].reload().status == 403
+    figures(lead, "bob").get_by_text("marked, 0 left").wait_for()
+
+    home = {"HOME": str(root.parent)}
+    again = run("autograder", "mark", LESSON, "--markers", "ann  lee,Bob", cwd=root, env=home)
+    printed = read_links(again.stdout)
+    assert "running already" in again.stdout and printed.keys() == links.keys()
+    assert [name for name in links if printed[name] != links[name]] == ["bob"]
+    assert pages["bob"].goto(printed["bob"]).ok and not pages["bob"].goto(links["bob"]).ok
+
+    server.kill()
+    press(pages["Ann Lee"], "1")
+    server.start()
+    saved(pages["Ann Lee"])
+    assert server.links() == printed
+    assert "Ann Lee" in {each["marker"] for each in Marker(root, "q_valley").answers.values()}
+
+
+def test_three_markers_mark_one_lesson_at_once(tmp_path):
+    root, errors = graded_class(tmp_path), []
+    command = "autograder", "mark", LESSON, "--markers", f" Ann  Lee,bob,,BOB,{TAG}"
+    with serving(root, *command) as server, chromium() as browser:
+        lead = new_page(browser, f"{server.address}/mark/{LESSON}")
+        assert sorted(server.links()) == sorted(NAMES)
+        pages = {name: new_page(browser, link) for name, link in server.links().items()}
+        for page in (lead, *pages.values()):
+            page.on("pageerror", lambda error: errors.append(error))
+            page.wait_for_selector("#answer[data-key]")
+        a_link_gives_only_marking(browser, server, server.links()["bob"])
+        all_mark_their_shares(lead, pages, root)
+        the_lead_second_marks(lead, root)
+        a_late_student_reaches_one_open_page(pages, root)
+        a_link_is_withdrawn(lead, pages, server, root)
+    assert not errors
