@@ -87,7 +87,7 @@ def the_lead_second_marks(lead, root):
     press(lead, "t")
     assert figures(lead, "bob").inner_text().split("\n")[1:] == [
         "mean 1",
-        "second marks +0.5 over 1",
+        "1 second mark, +0.5 on average",
     ]
 
 

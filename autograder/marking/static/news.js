@@ -47,6 +47,7 @@ export class News {
     for (const state of answers) {
       const answer = pile.byKey.get(keyOf(state));
       if (!answer) pile.isOutdated = true;
+      if (state.is_withdrawn) this.#isOverviewOutdated = true; // whose warning asks for a new mark
       if (!answer || isSameState(answer.newer ?? answer, state)) continue;
       if (state.digest !== answer.digest) this.#isOverviewOutdated = true;
       if (current.includes(answer)) answer.newer = isSameState(answer, state) ? undefined : state;

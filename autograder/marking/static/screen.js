@@ -174,8 +174,9 @@ function drawMark({ pile }, answer, act) {
   $("rubric").scrollTop = scrolled;
   $("answer").classList.toggle("marked", isMarked(answer));
   $("maximum").textContent = `/ ${maximum}`;
-  const unticked = by_hand ? "Give 0 and go on" : `Accept the grader's ${points(answer.automatic)} and go on`;
-  $("go").textContent = pile.goesOnUnticked(answer) && !answer.newer ? unticked : "Go on";
+  const then = pile.scope.sample && !answer.isRevealed ? "Compare" : "Go on";
+  const given = by_hand ? "Give 0" : `Accept the grader's ${points(answer.automatic)}`;
+  $("go").textContent = pile.goesOnUnticked(answer) && !answer.newer ? `${given} and ${then.toLowerCase()}` : then;
   $("from-grader").hidden = by_hand;
   // The field stays even where it is of no use, or the letters typed after C would be commands.
   $("comment").readOnly = !answer.takes_comment;

@@ -93,7 +93,7 @@ function figures(part, name) {
   const lines = [
     marked + left ? `${marked} marked, ${left} left` : "–",
     marked && `mean ${points(rounded(mean))}`,
-    compared.length && `second marks ${signed(rounded(gap))} over ${compared.length}`,
+    compared.length && `${counted(compared.length, "second mark")}, ${signed(rounded(gap))} on average`,
   ];
   return lines.filter(Boolean).map((text) => element("div", {}, text));
 }
