@@ -10,6 +10,7 @@ from autograder.cli.common import (
     LessonName,
     LessonNames,
     StudentId,
+    Unconfined,
     Yes,
     app,
     explain_if_stopped,
@@ -69,14 +70,44 @@ def explain(lesson: LessonName, student: StudentId) -> None:
     from autograder.workflows.students import read_student_grade
 
     assignment = open_course().require_assignment(lesson)
-    row = read_student_grade(assignment, student)
-    for number, (title, lines) in enumerate(explain_grade(assignment.name, row)):
-        if number == 0:
-            say(title, "bold")
-        elif lines:
-            say(f"\n{title}", "bold")
-        for line in lines:
-            say(f"  {line}")
+    (title, lines), *sections = explain_grade(assignment, read_student_grade(assignment, student))
+    _show_section(title, lines)
+    for title, lines in sections:
+        if lines:
+            _show_section(f"\n{title}", lines)
+
+
+@app.command(rich_help_panel=TERM)
+def attempts(
+    lesson: LessonName,
+    student: StudentId,
+    use: Annotated[int | None, typer.Option(metavar="N", help="Make this attempt count.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back --use.")] = False,
+    allow_unconfined: Unconfined = False,
+) -> None:
+    """List all that a student has handed in, oldest first, or choose the attempt that counts."""
+    from autograder.workflows.attempts import choose_attempt, list_attempts
+    from autograder.workflows.students import find
+
+    if undo and use is not None:
+        raise UserError("Give --use or --undo, not both.")
+    course = open_course(allow_unconfined)
+    assignment, found = course.require_assignment(lesson), find(course, student)
+    changes = []
+    if undo or use is not None:
+        with explain_if_stopped("Nothing is lost. Run the command again to finish."):
+            changes = choose_attempt(assignment, found.id, use).changes
+    sections = list_attempts(assignment, found.id)
+    say(f"{label_of(found.id, found.name)} in {assignment.name}. Attempts: {len(sections)}")
+    for title, lines in sections:
+        _show_section(f"\n{title}", lines)
+    show_list("Marks that changed", changes, in_full=True)
+
+
+def _show_section(title: str, lines: list[str]) -> None:
+    say(title, "bold")
+    for line in lines:
+        say(f"  {line}")
 
 
 @student_commands.command("list")

@@ -34,7 +34,10 @@ class LinkGuard:
     def _private(self) -> list[Path]:
         """Return the real paths of students' work, the marks, the answer keys and their copies."""
         course, folders = self._course, self._course.folders
-        paths = [course.config_file, *(course.root / name for name in (CACHE, "dist", ".git"))]
+        paths = [
+            course.config_file,
+            *(course.root / name for name in (CACHE, "attempts", "dist", ".git")),
+        ]
         for directory in ("solutions", "submitted", "autograded", "feedback"):
             paths += folders.find_all(directory)
         if folders.db_url.startswith("sqlite:///"):

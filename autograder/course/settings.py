@@ -27,6 +27,7 @@ class Settings(Limits):
     timezone: str = "UTC"
     late_penalty_per_day: float = 0.0
     grace_minutes: float = 0.0
+    attempt: str = "latest"
     written_per_lesson: int = 4
     show_hidden_tests: bool = False
     real_kernel: tuple[str, ...] = ()  # assignments that run outside the sandbox
@@ -87,6 +88,7 @@ _SWITCH: _Rule = "True or False", lambda value: isinstance(value, bool)
 _POSITIVE: _Rule = "a positive number", _make_range_test(1e-9, 1e12, int, float)
 _RULES: dict[str, _Rule] = {
     "timezone": ("a zone's name, such as 'Europe/Zurich'", _is_zone),
+    "attempt": ("'latest' or 'best'", lambda value: value in ("latest", "best")),
     "seed": ("a whole number below 2**32", _make_range_test(0, 2**32 - 1, int)),
     "max_processes": ("a positive whole number", _make_range_test(1, 10**6, int)),
     "late_penalty_per_day": ("a fraction from 0 to 1", _make_range_test(0, 1, int, float)),

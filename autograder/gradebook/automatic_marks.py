@@ -94,10 +94,11 @@ class Gradebook:
         put(self.database, LESSONS, {"lesson": self.outline.name}, due=to_naive_utc(due))
         self.database.commit()
 
-    def store(self, batch: Sequence[IncomingSubmission]) -> list[str]:
+    def store(self, batch: Sequence[IncomingSubmission], is_fresh: bool = True) -> list[str]:
         """Store graded submissions in one transaction, and return what changed for each student.
 
         The students must be enrolled already. A student for whom nothing changed gets no line.
+        `is_fresh` says that the answer key has not changed since they were graded.
         """
         database, name = self.database, self.assignment.name
         students = [incoming.student_id for incoming in batch]
@@ -133,7 +134,7 @@ class Gradebook:
         marks.save()
         replace_rows(database, tables.RECORDS, record_rows)
         replace_rows(database, tables.FINGERPRINTS, fingerprint_rows)
-        replace_rows(database, tables.KEY_DIGESTS, key_rows)
+        replace_rows(database, tables.KEY_DIGESTS, key_rows if is_fresh else [])
         database.commit()
         return changes
 

@@ -3,8 +3,11 @@
 from typing import Any
 
 from autograder.course.assignment import Assignment
-from autograder.gradebook import queries, submitted
+from autograder.gradebook import queries
 from autograder.gradebook.accommodations import Accommodation, read_accommodations
+from autograder.gradebook.attempt_store import read_attempts
+from autograder.gradebook.attempts import Attempts
+from autograder.gradebook.counting import AttemptPolicy
 from autograder.gradebook.database import connect
 from autograder.gradebook.group_marks import read_shared_marks
 from autograder.gradebook.lateness import LatePolicy
@@ -15,6 +18,8 @@ from autograder.gradebook.student_grade import GradeStatus, PartGrade, StudentGr
 
 NOT_GRADED = "Handed in, but not graded yet."
 NEW_WORK = "New work has come in since this was graded. Grade it again."
+OTHER_ATTEMPT = "Another attempt should count now. Grade it again."
+UNGRADED_ATTEMPT = "An attempt that may count has not been graded. Grade it again."
 NEW_POINTS = "The lesson's points have changed. Grade it again."
 
 
@@ -26,6 +31,7 @@ def read_grades(assignment: Assignment, only: str | None = None) -> list[Student
         stored = read_shared_marks(database, assignment_row.id, only)
         roster = read_roster(database, only)
         accommodations = read_accommodations(database, assignment.name)
+        attempts = read_attempts(database, assignment.name, only)
         builder = _GradeBuilder(assignment, assignment_row)
     if only:
         students = {only}
@@ -35,7 +41,9 @@ def read_grades(assignment: Assignment, only: str | None = None) -> list[Student
     for id_ in sorted(students):
         student = roster.get(id_) or Student(id_)
         accommodation = accommodations.get(id_, Accommodation())
-        grades.append(builder.build(student, stored.get(id_), accommodation))
+        grades.append(
+            builder.build(student, stored.get(id_), accommodation, attempts.get(id_, Attempts()))
+        )
     return grades
 
 
@@ -51,17 +59,31 @@ class _GradeBuilder:
         ours = {self._cells[name][0]: points for name, points in self._points.items()}
         self._agrees_with_nbgrader = ours == queries.cell_points(assignment_row)
         self._policy = LatePolicy(assignment, assignment_row.duedate)
+        self._attempt_policy = AttemptPolicy(assignment, self._policy)
 
     def build(
-        self, student: Student, stored: StoredSubmission | None, accommodation: Accommodation
+        self,
+        student: Student,
+        stored: StoredSubmission | None,
+        accommodation: Accommodation,
+        attempts: Attempts,
     ) -> StudentGrade:
         """Return a student's grade. `stored` is None if the gradebook has no submission."""
         record = stored.record if stored else None
         items = self._grade_parts(stored) if stored else self._blank
+        timing = self._policy.timing(stored, accommodation)
         status, review_flags = self._status_and_flags(student.id, stored, items)
+        is_other_attempt_due = False
+        if attempts.arrived and status != "ungraded":
+            counting = self._attempt_policy.choose(student.id, attempts, timing.due)
+            if counting and counting.key == attempts.counted:
+                review_flags += self._attempt_policy.flag_choice(student.id, attempts, timing.due)
+            else:
+                is_other_attempt_due = bool(counting and counting.result)
+                reason = OTHER_ATTEMPT if is_other_attempt_due else UNGRADED_ATTEMPT
+                status, review_flags = "ungraded", [reason if stored else NOT_GRADED]
         if accommodation.excused_by:
             status, review_flags = "excused", []
-        timing = self._policy.timing(stored, accommodation)
         origin = record.origin if record else Origin()
         row = StudentGrade(
             student_id=student.id,
@@ -77,6 +99,8 @@ class _GradeBuilder:
             history=record.history if record else [],
             aliases=student.aliases,
             edition=record.edition if record else "",
+            attempts=attempts,
+            is_other_attempt_due=is_other_attempt_due,
         )
         return self._policy.apply_penalty(row, stored) if stored else row
 
@@ -98,12 +122,7 @@ class _GradeBuilder:
         record = stored.record
         if not record and any(i.score is None for i in items if i.name in self._automatic):
             return "ungraded", [NOT_GRADED]
-        if stored.fingerprint:
-            has_new_files = submitted.has_changed(folder, stored.fingerprint)
-        else:
-            digest = record.digest if record and record.report.status == "graded" else ""
-            has_new_files = submitted.looks_newer(folder, stored.timestamp, digest)
-        if has_new_files:
+        if queries.has_new_files(folder, stored):
             return "ungraded", [NEW_WORK]
         if not self._has_same_points(record):
             return "ungraded", [NEW_POINTS]

@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from traitlets.utils.importstring import import_item
 
@@ -22,6 +23,14 @@ _DAY = timedelta(days=1)
 def format_time(time: datetime) -> str:
     """Return a time in the form in which staff are shown it."""
     return f"{time:%Y-%m-%d %H:%M %Z}"
+
+
+class Lateness(NamedTuple):
+    """This says how late some work is, what that costs, and why."""
+
+    days: int = 0
+    penalty: float = 0.0
+    reason: str = ""
 
 
 class LatePolicy:
@@ -47,54 +56,71 @@ class LatePolicy:
             due = due and due + longest * _DAY
         return Timing(self._to_local(stored.timestamp) if stored else None, due, tuple(reasons))
 
+    def assess(
+        self,
+        student: str,
+        scores: Mapping[str, float],
+        handed_in: datetime | None,
+        due: datetime | None,
+    ) -> Lateness:
+        """Return how late work with these marks by part is, and a penalty of at most their sum."""
+        if not (handed_in and due):
+            return Lateness()
+        seconds = handed_in.timestamp() - due.timestamp()
+        if seconds <= 60 * self._settings.grace_minutes:
+            return Lateness(reason="It is within the minutes of grace." if seconds > 0 else "")
+        days = max(1, math.ceil((handed_in.astimezone(self._settings.zone) - due) / _DAY))
+        if self._plugin:
+            penalty = self._ask_plugin(student, scores, seconds)
+            reason = "nbgrader's late plugin sets the penalty."
+        else:
+            rate = self._settings.late_penalty_per_day
+            penalty = days * rate * sum(part.points for part in self._parts.values())
+            cost = f"{100 * rate:g}% of the maximum for each day begun"
+            reason = f"It is {_in_days(days)} late, at {cost}."
+        return Lateness(days, _cap(penalty, scores), reason)
+
     def apply_penalty(self, row: StudentGrade, stored: StoredSubmission) -> StudentGrade:
         """Return the grade with its days late, and a penalty that is at most its score."""
         handed_in, due = row.timing.handed_in, row.timing.due
-        seconds, days = 0.0, 0
         if handed_in and due:
             row = replace(row, flagged_late=False)  # the times overrule the LMS's flag
-            seconds = handed_in.timestamp() - due.timestamp()
-            if seconds > 60 * self._settings.grace_minutes:
-                days = max(1, math.ceil((handed_in - due) / _DAY))
-        penalty, reason = self._compute_penalty(row, stored, days, seconds)
-        if not (days or reason):
+        scores = {} if row.score is None else {item.name: item.score or 0 for item in row.items}
+        late = self.assess(row.student_id, scores, handed_in, due)
+        has_own_rule = self._settings.late_penalty_per_day
+        if not stored.record and (stored.penalty is not None or not has_own_rule):
+            reason = "nbgrader set the penalty." if stored.penalty else ""
+            late = Lateness(late.days, _cap(stored.penalty or 0, scores), reason)
+        if late == Lateness():
             return row
-        penalty = round(max(0.0, min(penalty, row.score or 0.0)), 2)
-        if reason:
-            row = replace(row, timing=replace(row.timing, reasons=(*row.timing.reasons, reason)))
-        if penalty and row.origin.flagged_on_time:
+        if late.reason:
+            row = replace(
+                row, timing=replace(row.timing, reasons=(*row.timing.reasons, late.reason))
+            )
+        if late.penalty and row.origin.flagged_on_time:
             flag = f"{row.origin.lms} does not call this late. If it is not, use `extend`."
             row = replace(row, review_flags=[*row.review_flags, flag])
-        return replace(row, days_late=days, late_penalty=penalty)
+        return replace(row, days_late=late.days, late_penalty=late.penalty)
 
-    def _compute_penalty(
-        self, row: StudentGrade, stored: StoredSubmission, days: int, seconds: float
-    ) -> tuple[float, str]:
-        """Return the points to deduct, and the reason to show for them."""
-        rate = self._settings.late_penalty_per_day
-        if not stored.record and (stored.penalty is not None or not rate):
-            return stored.penalty or 0, "nbgrader set the penalty." if stored.penalty else ""
-        if not days:
-            return 0, "It is within the minutes of grace." if seconds > 0 else ""
-        if self._plugin:
-            return self._ask_plugin(row, seconds), "nbgrader's late plugin sets the penalty."
-        rule = f"It is {_in_days(days)} late, at {100 * rate:g}% of the maximum for each day begun."
-        return days * rate * row.max_score, rule
-
-    def _ask_plugin(self, row: StudentGrade, seconds: float) -> float:
+    def _ask_plugin(self, student: str, by_part: Mapping[str, float], seconds: float) -> float:
         """Return the plugin's penalty. As in nbgrader, it is asked about each notebook in turn."""
         scores: defaultdict[str, float] = defaultdict(float)
-        for item in row.items:
-            scores[self._parts[item.name].notebook] += item.score or 0
+        for name, part in self._parts.items():
+            scores[part.notebook] += by_part.get(name, 0)
         ask = self._plugin.late_submission_penalty
         try:
-            asked = [(ask(row.student_id, each, seconds) or 0, each) for each in scores.values()]
+            asked = [(ask(student, each, seconds) or 0, each) for each in scores.values()]
             return float(sum(min(max(penalty, 0), score) for penalty, score in asked))
         except Exception as error:
             raise _plugin_error(error) from error
 
     def _to_local(self, stored: datetime | None) -> datetime | None:
         return stored and stored.replace(tzinfo=UTC).astimezone(self._settings.zone)
+
+
+def _cap(penalty: float, scores: Mapping[str, float]) -> float:
+    """Return a penalty that is no more than the marks that it comes off."""
+    return round(max(0.0, min(penalty, sum(scores.values()))), 2)
 
 
 def _in_days(count: float) -> str:

@@ -11,12 +11,14 @@ from autograder.course.assignment import Assignment
 from autograder.course.course import Course
 from autograder.errors import UserError
 from autograder.gradebook import submitted
+from autograder.gradebook.attempt_store import read_attempts, write_attempts
+from autograder.gradebook.attempts import Attempts
 from autograder.gradebook.automatic_marks import Gradebook
 from autograder.gradebook.group_marks import copy_marks_to_group
 from autograder.gradebook.manual_marks import SeenAnswer
 from autograder.gradebook.part_marks import MarkBatch
 from autograder.gradebook.roster import add_aliases, current_ids, enrol
-from autograder.gradebook.tables import ACCOMMODATIONS, PREFIX, RECORDS, put, rows_of
+from autograder.gradebook.tables import ACCOMMODATIONS, ATTEMPTS, PREFIX, RECORDS, put, rows_of
 
 
 def shared_assignments(database: Session, course: Course, one: str, other: str) -> set[str]:
@@ -35,8 +37,10 @@ def move_submission(database: Session, assignment: Assignment, old: str, new: st
     if submission := _submissions_of(database, old).get(assignment.name):
         submission.student_id = new
     _move_accommodations(database, old, new, lesson=assignment.name)
+    _move_attempts(database, assignment.name, old, new, keep=old)
     database.commit()
-    if not _submissions_of(database, old) and not rows_of(database, ACCOMMODATIONS, student_id=old):
+    rows = (rows_of(database, table, student_id=old) for table in (ACCOMMODATIONS, ATTEMPTS))
+    if not _submissions_of(database, old) and not any(rows):
         _delete_student(database, old)
         database.commit()
 
@@ -68,6 +72,8 @@ def merge(database: Session, course: Course, old: str, new: str, keep: str | Non
     for submission in _submissions_of(database, old).values():
         submission.student_id = new
     _move_accommodations(database, old, new)
+    for row in rows_of(database, ATTEMPTS, student_id=old):
+        _move_attempts(database, row.lesson, old, new, keep=winner if row.lesson in both else old)
     database.flush()
     _delete_student(database, old)
     database.commit()
@@ -118,6 +124,17 @@ def _move_accommodations(database: Session, old: str, new: str, **where: str) ->
         }
         put(database, ACCOMMODATIONS, key, **most_generous)
     database.execute(ACCOMMODATIONS.delete().filter_by(student_id=old, **where))
+
+
+def _move_attempts(database: Session, lesson: str, old: str, new: str, keep: str) -> None:
+    """Give the new id the attempts of both. Those of the id that is not kept are set aside."""
+    other = new if keep == old else old
+    kept, others = (
+        read_attempts(database, lesson, id_).get(id_, Attempts()) for id_ in (keep, other)
+    )
+    kept.join(others, other)
+    database.execute(ATTEMPTS.delete().filter_by(student_id=old, lesson=lesson))
+    write_attempts(database, lesson, {new: kept})
 
 
 def _supersede(book: Gradebook, loser: str, winner: str) -> None:

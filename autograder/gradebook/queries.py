@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import sqlalchemy as sql
@@ -10,6 +11,7 @@ from nbgrader import api
 from sqlalchemy.orm import Session
 
 from autograder.errors import UserError
+from autograder.gradebook import submitted
 from autograder.gradebook.records import Record
 from autograder.gradebook.submitted import Fingerprint
 from autograder.gradebook.tables import FINGERPRINTS, RECORDS, exists
@@ -36,6 +38,15 @@ class StoredSubmission:
     fingerprint: Fingerprint | None = None  # of its folder, when it was graded
     scores: dict[str, Scores] = field(default_factory=dict)  # by cell id
     comments: dict[str, str] = field(default_factory=dict)
+
+
+def has_new_files(folder: Path, stored: StoredSubmission) -> bool:
+    """Return whether a student's folder in submitted/ has changed since it was graded."""
+    if stored.fingerprint:
+        return submitted.has_changed(folder, stored.fingerprint)
+    is_graded = stored.record and stored.record.report.status == "graded"
+    digest = stored.record.digest if stored.record and is_graded else ""
+    return submitted.looks_newer(folder, stored.timestamp, digest)
 
 
 def find_assignment_row(database: Session, assignment_name: str) -> Any:
@@ -85,6 +96,14 @@ def read_records(
         .where(sql.true() if students is None else submission.student_id.in_(students))
     )
     return {student: Record.from_json(data) for student, data in database.execute(query)}
+
+
+def read_submission(
+    database: Session, assignment_name: str, student: str
+) -> StoredSubmission | None:
+    """Return one student's submission, or None if the gradebook has none."""
+    row = find_assignment_row(database, assignment_name)
+    return read_submissions(database, row.id, student).get(student) if row else None
 
 
 def read_submissions(

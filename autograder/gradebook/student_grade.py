@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from autograder.gradebook.attempts import Attempts
 from autograder.gradebook.records import Origin
 from autograder.grading.results import Report
 
@@ -60,6 +61,8 @@ class StudentGrade:
     history: list[str] = field(default_factory=list)  # for staff only
     aliases: tuple[str, ...] = ()  # ids that were merged into this one
     edition: str = ""  # of the handout that the work came from, if that is known
+    attempts: Attempts = field(default_factory=Attempts)  # none if an earlier release graded it
+    is_other_attempt_due: bool = False  # it is ungraded only because another attempt should count
 
     @property
     def score(self) -> float | None:

@@ -50,6 +50,7 @@ class IncomingSubmission:
     timestamp: datetime | None  # when it was handed in, if that is known
     # The new grading of the attempt that counted until now, if its files are still there.
     outgoing: GradedSubmission | None = None
+    notice: str = ""  # for the instructor, on why it is this attempt
 
 
 @dataclass
@@ -79,6 +80,8 @@ class SubmissionUpdate:
             edition=graded.edition,
             digests=graded.digests,
         )
+        if self.incoming.notice:
+            self.changes.append(self.incoming.notice)
         # These look at the stored marks, so they come before anything is overwritten.
         self._note_score_change(parts)
         self._note_points_change(points)

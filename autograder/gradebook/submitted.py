@@ -5,7 +5,7 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -16,14 +16,17 @@ from autograder import files
 from autograder.course.assignment import Assignment
 from autograder.course.course import Course
 from autograder.course.folders import Directory
+from autograder.gradebook.attempt_store import AttemptFiles, student_folder
+from autograder.gradebook.attempts import SECRET
+from autograder.gradebook.database import to_naive_utc
 
 TIMESTAMP = "timestamp.txt"
-_SECRET = "submission_secret.txt"
 # nbgrader's exchange needs these beside the feedback, to know whose it is.
-_RECEIPTS = (TIMESTAMP, _SECRET)
+_RECEIPTS = (TIMESTAMP, SECRET)
 _RETURNED: tuple[Directory, ...] = ("autograded", "feedback")
 _DIRECTORIES: tuple[Directory, ...] = ("submitted", *_RETURNED)
 _EARLIER = ".earlier"
+_REPLACING = ".replacing"
 _DISCARDED = ".discarded"  # a folder that is about to be deleted
 
 
@@ -70,25 +73,48 @@ def read_originals(folder: Path) -> dict[str, bytes]:
     return {name: (folder / name).read_bytes() for name in names}
 
 
-def keep_originals(
-    assignment: Assignment, student: str, kept: Mapping[str, bytes], time: datetime | None
+def replace_originals(
+    folder: Path, wanted: Mapping[str, bytes], keep: Callable[[str, bytes], None]
 ) -> None:
-    """Copy the graded files to submitted/. Any file that they replace goes to .earlier/."""
-    here = assignment.folder("submitted", student)
-    here.mkdir(parents=True, exist_ok=True)
-    old = read_originals(here)
-    for name, data in old.items():
-        if kept.get(name) != data:
-            _keep_as_earlier(here, name, data)
-        if name not in kept:
-            (here / name).unlink()
-    for name, data in kept.items():
-        if old.get(name) != data:
-            files.write(here / name, data)
-    if time:
-        files.write(here / TIMESTAMP, f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC")
-    elif not kept or old != kept:
-        (here / TIMESTAMP).unlink(missing_ok=True)
+    """Make a submission's folder hold these files. Each one that goes is passed to `keep` first.
+
+    Until `finish_replacing` is called, the folder is marked as not being anything handed in.
+    """
+    old = read_originals(folder)
+    if not folder.is_dir() or old != {n: c for n, c in wanted.items() if n not in _RECEIPTS}:
+        files.write(folder / _REPLACING, b"")
+    for name, content in old.items():
+        if wanted.get(name) != content:
+            keep(name, content)
+    files.remove_from(folder, old.keys() - wanted.keys())
+    for name, content in wanted.items():
+        if old.get(name) != content:
+            files.write(folder / name, content)
+
+
+def finish_replacing(folder: Path) -> None:
+    """Say that the gradebook now describes what is in a submission's folder."""
+    (folder / _REPLACING).unlink(missing_ok=True)
+
+
+def is_being_replaced(folder: Path) -> bool:
+    """Return whether a command was stopped while it put another attempt into a folder."""
+    return (folder / _REPLACING).exists()
+
+
+def write_timestamp(folder: Path, time: datetime | None) -> None:
+    """Make a submission's timestamp.txt say this time, unless it does already."""
+    if _read_timestamp(folder) != (time and to_naive_utc(time)):
+        files.write(folder / _REPLACING, b"")
+        if time:
+            files.write(folder / TIMESTAMP, f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC")
+        else:
+            (folder / TIMESTAMP).unlink()
+
+
+def list_earlier_notebooks(folder: Path) -> list[Path]:
+    """Return the notebooks that releases up to 1.1.0 moved aside, in the order that they did."""
+    return sorted((folder / _EARLIER).glob("*.ipynb"), key=lambda p: (p.stat().st_mtime_ns, p))
 
 
 def write_marking_copies(
@@ -111,36 +137,39 @@ def add_missing_receipts(folder: Path) -> None:
     `release_feedback` stops at the first page that lacks them. Under a secret that nobody holds,
     the page is released to nobody, and the rest of the class get theirs.
     """
-    for name, content in ((TIMESTAMP, ""), (_SECRET, secrets.token_hex(32))):
+    for name, content in ((TIMESTAMP, ""), (SECRET, secrets.token_hex(32))):
         if not (folder / name).exists():
             files.write(folder / name, content)
 
 
 def came_by_exchange(assignment: Assignment, student: str) -> bool:
     """Return whether a student holds the secret with which to fetch feedback from the exchange."""
-    return (assignment.folder("submitted", student) / _SECRET).is_file()
+    return (assignment.folder("submitted", student) / SECRET).is_file()
 
 
 def assignments_with_files(course: Course, student: str) -> set[str]:
-    """Return the assignments in which a student has a submission, marking copies or feedback."""
-    return {
+    """Return the assignments in which a student has work, marking copies or feedback."""
+    names = {
         name for each in _DIRECTORIES for name in course.folders.assignment_names(each, student)
     }
+    return names | {path.name for path in student_folder(course, student).glob("*/")}
 
 
 def move_work(assignment: Assignment, old: str, new: str, keep: str) -> None:
     """Give one assignment's files to another id. If both have some, those of `keep` stay.
 
-    The other's submitted files go to .earlier/. A folder only ever moves or goes by being renamed,
-    so this can be killed and run again.
+    The other's submitted files are kept with the attempts. A folder only ever moves or goes by
+    being renamed, so this can be killed and run again.
     """
+    store = AttemptFiles(assignment, new)
+    AttemptFiles(assignment, old).move_to(store)
     for directory in (*_RETURNED, "submitted"):  # submitted/ last: it shows what is left to do
         source, target = (assignment.folder(directory, each) for each in (old, new))
         if source.is_dir() and target.is_dir():
             kept, dropped = (source, target) if keep == old else (target, source)
             if directory == "submitted":
                 for path in filter(Path.is_file, dropped.rglob("*")):
-                    _keep_as_earlier(kept, path.name, path.read_bytes())
+                    store.keep(path.name, path.read_bytes())
             shutil.rmtree(kept / _DISCARDED, ignore_errors=True)
             dropped.rename(kept / _DISCARDED)
         if source.is_dir():
@@ -148,15 +177,6 @@ def move_work(assignment: Assignment, old: str, new: str, keep: str) -> None:
             source.rename(target)
         shutil.rmtree(target / _DISCARDED, ignore_errors=True)
         _remove_if_empty(assignment.course, source.parent)
-
-
-def move_merged_files(assignment: Assignment, old: str, new: str) -> None:
-    """Move files that came in under a merged id. They count only if they are new and later."""
-    source, target = (assignment.folder("submitted", each) for each in (old, new))
-    time, stamp = _read_timestamp(source), source / TIMESTAMP
-    is_known = time and _earlier_path(target, TIMESTAMP, stamp.read_bytes()).exists()
-    is_later = time and not is_known and time > (_read_timestamp(target) or datetime.min)
-    move_work(assignment, old, new, keep=old if is_later else new)
 
 
 def folders_of(course: Course, student: str) -> list[Path]:
@@ -169,7 +189,8 @@ def folders_of(course: Course, student: str) -> list[Path]:
     ]
     homes = [folders.of(directory, "lesson", student).parent for directory in _DIRECTORIES]
     homes = [home for home in homes if home.name == student and home.is_dir()]
-    return homes + [folder for folder in found if folder.parent not in homes]
+    attempts = filter(Path.is_dir, [student_folder(course, student)])
+    return [*homes, *(folder for folder in found if folder.parent not in homes), *attempts]
 
 
 def delete_folder(course: Course, folder: Path) -> None:
@@ -190,14 +211,6 @@ def _read_timestamp(folder: Path) -> datetime | None:
     except (OSError, ValueError, OverflowError):
         return None
     return time
-
-
-def _earlier_path(folder: Path, name: str, data: bytes) -> Path:
-    return folder / _EARLIER / f"{_digest(data)[:12]}{Path(name).suffix}"
-
-
-def _keep_as_earlier(folder: Path, name: str, data: bytes) -> None:
-    files.write(_earlier_path(folder, name, data), data)
 
 
 def _visible_files(folder: Path | str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:

@@ -104,7 +104,7 @@ def recall_digests(
     is_code = not cell or cell["cell_type"] == "code"
     answer = _digest("" if part.is_task else _tidy(PICTURE_NOTE.sub("", text), is_code))
     if not result:
-        return AnswerDigests(answer, gist=_digest(bool(text)))
+        return AnswerDigests(answer)
     share = round(result.score / result.max_score, 2) if result.max_score else None
     gist = _digest(result.status, share)
     return AnswerDigests(answer, result=_digest(gist, result.mistakes), gist=gist)

@@ -26,10 +26,11 @@ _QUIET_SECONDS = 2  # with no result, after which we ask whether the cluster is 
 
 @dataclass(frozen=True)
 class Job:
-    """A job is one student's files, for a worker to grade."""
+    """A job is one attempt of a student's, for a worker to grade."""
 
     student_id: str
-    attempts: list[list[Upload]]
+    attempts: list[list[Upload]]  # its files, and then those of any that may supply what it lacks
+    key: str = ""  # by which the caller knows the attempt
 
 
 @dataclass(frozen=True)

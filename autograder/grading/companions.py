@@ -48,7 +48,7 @@ def restore_names(names: Mapping[Place, str], text: str) -> tuple[dict[str, Plac
     """
     rivals: dict[str, list[Place]] = defaultdict(list)
     for place, name in names.items():
-        used = (each for each in list_former_names(name) if _is_used(each, text))
+        used = (each for each in list_former_names(name) if is_used(each, text))
         rivals[next(used, name)].append(place)
     found, flags = {}, []
     for name, places in rivals.items():
@@ -62,7 +62,7 @@ def restore_names(names: Mapping[Place, str], text: str) -> tuple[dict[str, Plac
     return found, flags
 
 
-def _is_used(name: str, text: str) -> bool:
+def is_used(name: str, text: str) -> bool:
     """Return whether a text names a file, imports it, or builds names like it in a loop."""
     path = PurePosixPath(name)
     patterns = [re.escape(path.name)]

@@ -8,7 +8,13 @@ from pathlib import Path, PurePosixPath
 from autograder.course.assignment import Assignment
 from autograder.course.course import Course
 from autograder.errors import UserError
-from autograder.grading.companions import Place, list_former_names, name_files, restore_names
+from autograder.grading.companions import (
+    Place,
+    is_used,
+    list_former_names,
+    name_files,
+    restore_names,
+)
 from autograder.notebooks.handout import is_generated
 from autograder.notebooks.question_selection import is_another_form
 from autograder.notebooks.reading import Cell, Unreadable, read_cells
@@ -100,6 +106,13 @@ def select_files(course: Course, attempts: Attempts, assignment: Assignment | No
             flag = f"No file was found for {name}.ipynb, so it has no marks."
             selection.review_flags.append(flag)
     _add_companions(selection, attempts, {each.place for each in candidates})
+    if older := [each.upload.name for each in selection.notebooks.values() if each.place[0]]:
+        places = [*selection.companions.values(), *(e.place for e in selection.notebooks.values())]
+        selection.review_flags.append(
+            "The latest attempt holds no readable work, so an earlier one was graded."
+            if all(age for age, _ in places)
+            else f"The latest attempt lacks {', '.join(older)}, so an earlier one's was graded."
+        )
     return selection
 
 
@@ -151,8 +164,6 @@ def _flag_choice(chosen: Candidate, rivals: list[Candidate]) -> Iterator[str]:
             f"{chosen.upload.name} has little of the handout's text. It was graded, but may be "
             "another edition of the notebook, or work for another assignment."
         )
-    if chosen.place[0]:
-        yield "The latest attempt holds no readable work, so an earlier one was graded."
     alike = (each for each in rivals if each.place[0] == chosen.place[0] and each.answer_count)
     if others := [each.upload.name for each in alike if each.sources != chosen.sources]:
         yield f"{chosen.upload.name} was graded, but there is also work in {', '.join(others)}."
@@ -167,7 +178,7 @@ def _add_companions(selection: Selection, attempts: Attempts, taken: set[Place])
     age = min(each.place[0] for each in selection.notebooks.values())
     paths = {
         (at, index): PurePosixPath(upload.folder, Path(upload.name).name)
-        for at, uploads in enumerate(attempts[age:], age)
+        for at, uploads in enumerate(attempts)
         for index, upload in enumerate(uploads)
     }
     homes = [each.upload.folder for each in selection.notebooks.values()]
@@ -189,18 +200,26 @@ def _add_companions(selection: Selection, attempts: Attempts, taken: set[Place])
                 f"All the notebooks ran beside {paths[kept]}, though {paths[at, lost]} differs."
             )
     current = {name: at for at, name in names.items() if at[0] == age}
-    if not (originals := {old for name in current for old in list_former_names(name)[1:]}):
+    originals = {old for name in current for old in list_former_names(name)[1:]}
+    if not originals and len(current) == len(names):
         selection.companions = current
         return
-    # An LMS cannot tell whether data-2.csv replaces data-1.csv or comes with it, so keep both.
+    modules = (attempts[a][i].content for (a, i), name in names.items() if name.endswith(".py"))
+    text = _gather_text(selection, modules)
+    # Another attempt's file goes with these if the code uses it. And an LMS cannot tell whether
+    # data-2.csv replaces data-1.csv or comes with it, so keep both.
     names = {
         at: name
         for at, name in names.items()
-        if at[0] == age or originals & {*list_former_names(name)}
+        if at[0] == age
+        or (at[0] > age and originals & {*list_former_names(name)})
+        or any(is_used(each, text) for each in list_former_names(name))
     }
-    modules = (attempts[a][i].content for (a, i), name in names.items() if name.endswith(".py"))
-    selection.companions, flags = restore_names(names, _gather_text(selection, modules))
+    selection.companions, flags = restore_names(names, text)
     selection.review_flags += flags
+    for name, at in selection.companions.items():
+        if at[0] > age and not originals & {*list_former_names(names[at])}:
+            selection.review_flags.append(f"{name} was taken from an earlier attempt.")
 
 
 def _is_litter(name: str) -> bool:

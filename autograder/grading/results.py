@@ -100,3 +100,14 @@ class GradedSubmission:
     digests: dict[str, AnswerDigests] = field(default_factory=dict)  # of each part's answer
     warnings: list[str] = field(default_factory=list)  # for the instructor, on a rule that applied
     trace: list[str] = field(default_factory=list)  # how the marks arose, if that was asked for
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "GradedSubmission":
+        """Build a graded submission from what `dataclasses.asdict` made of one."""
+        exercises = [ExerciseResult(**each) for each in data["report"]["exercises"]]
+        converted: dict[str, Any] = {
+            "report": Report(**data["report"] | {"exercises": exercises}),
+            "chosen": {name: tuple(place) for name, place in data["chosen"].items()},
+            "digests": {name: AnswerDigests(*each) for name, each in data["digests"].items()},
+        }
+        return cls(**data | converted)

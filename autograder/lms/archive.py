@@ -233,7 +233,7 @@ def read_upload(file: File) -> Upload:
     try:
         return Upload(file.name, file.read(), folder=file.folder)
     except UserError as error:
-        return Upload(file.name, problem=str(error))
+        return Upload(file.name, problem=str(error), folder=file.folder)
 
 
 def read_uploads(folder: Path, settings: Settings) -> list[Upload]:

@@ -5,7 +5,6 @@ import glob
 import os
 import shutil
 from collections.abc import Iterator
-from datetime import UTC
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +17,14 @@ from autograder.course.course import Course
 from autograder.course.preprocessors import require_usual_grading
 from autograder.errors import UserError
 from autograder.gradebook import submitted
-from autograder.gradebook.automatic_marks import IncomingSubmission, open_gradebook
+from autograder.gradebook.attempt_store import read_attempts
+from autograder.gradebook.automatic_marks import open_gradebook
 from autograder.gradebook.database import lock_course
+from autograder.gradebook.filing import Filer, list_jobs
 from autograder.gradebook.grades import read_grades
-from autograder.gradebook.records import Origin
+from autograder.gradebook.queries import read_submissions
 from autograder.grading.grader import Grader
-from autograder.grading.results import GradedSubmission
-from autograder.lms.archive import read_uploads
-from autograder.lms.times import parse_time
+from autograder.lms.intake import take_in_folders
 from autograder.nbgrader_plugin.release import build_exporter, warn_of_withheld
 from autograder.reports.publishing import render_feedback
 
@@ -158,21 +157,27 @@ class GradingExporter(_SupervisingExporter):
         if path.parent.resolve() == autograded.resolve():
             return path.read_text("utf-8"), resources
         if path.stem == next(iter(assignment.outline.templates)):
-            self._copies = self._grade(assignment, student, path.parent).notebooks
+            self._copies = self._grade(assignment, student)
         return self._copies[path.stem], resources
 
-    def _grade(self, assignment: Assignment, student: str, folder: Path) -> GradedSubmission:
-        """Grade a student's folder, store the result, and log its review flags and warnings."""
-        graded = self._grader.grade([read_uploads(folder, self.course.settings)], assignment)
-        stamp = folder / submitted.TIMESTAMP
-        time = parse_time(stamp.read_text("utf-8"), UTC) if stamp.exists() else None
+    def _grade(self, assignment: Assignment, student: str) -> dict[str, str]:
+        """Grade a student's attempts, store the one that counts, and return its marking copies."""
+        with lock_course(self.course, _LOCK_SECONDS):
+            attempts = take_in_folders(assignment, [student])[student]
+        jobs = list(list_jobs(assignment, student, attempts))
+        gradings = {job.key: self._grader.grade(job.attempts, assignment) for job in jobs}
         with lock_course(self.course, _LOCK_SECONDS), open_gradebook(assignment) as book:
-            old = book.records([student]).get(student)
-            book.store([IncomingSubmission(student, graded, old.origin if old else Origin(), time)])
+            if read_attempts(book.database, assignment.name, student) != {student: attempts}:
+                raise UserError(f"Another command has just graded {student}. Try again.")
+            filer = Filer(book, read_submissions(book.database, book.assignment_row.id, student))
+            changes = filer.store([filer.file_gradings(student, attempts, gradings)])
             book.store_penalties(read_grades(assignment, only=student))
+        graded = gradings[attempts.counted]
         for reason in [*graded.review_flags, *graded.warnings]:
             self.log.warning("%s: %r", student, reason)
-        return graded
+        for change in changes:
+            self.log.info("%r", change)
+        return graded.notebooks
 
 
 class FeedbackExporter(_SupervisingExporter):

@@ -176,7 +176,8 @@ def _find_reason_to_hold(row: StudentGrade, entry: Json | None) -> str:
         return "some answers are still unmarked."
     if row.score is None or not row.max_score:
         return f"there is no score ({row.status.replace('_', ' ')})."
-    theirs, ours = parse_api_time(entry.get("submitted_at")), row.timing.handed_in
+    times = [row.timing.handed_in, *(each.time for each in row.attempts.arrived)]
+    theirs, ours = parse_api_time(entry.get("submitted_at")), max(filter(None, times), default=None)
     return "Canvas has newer work. Pull again." if theirs and ours and theirs > ours else ""
 
 

@@ -5,11 +5,7 @@ from dataclasses import replace
 from autograder.course.assignment import Assignment
 from autograder.gradebook import merging, roster
 from autograder.gradebook.automatic_marks import Gradebook
-from autograder.gradebook.database import to_naive_utc
-from autograder.gradebook.queries import StoredSubmission
 from autograder.gradebook.records import Origin
-from autograder.gradebook.submitted import read_originals
-from autograder.lms.archive import read_upload
 from autograder.lms.downloads import Download, Submission
 from autograder.lms.people import safe_id
 
@@ -97,53 +93,3 @@ def _join_submissions(one: Submission, other: Submission) -> Submission:
         attempts = [together, *one.attempts[1:], *other.attempts[1:]]
     note = f"Work came in as both {one.student_id} and {other.student_id}."
     return replace(one, attempts=attempts, notes=[*one.notes, *other.notes, note])
-
-
-def is_outdated(
-    assignment: Assignment,
-    download: Download,
-    submission: Submission,
-    student: str,
-    stored: StoredSubmission,
-) -> bool:
-    """Return whether the gradebook already has later work than this submission's.
-
-    Grading it would replace that work, and end the manual marks that were given to it.
-    """
-    attempt = submission.attempts[0]
-    origin = stored.record.origin if stored.record else Origin()
-    if attempt.timestamp and stored.timestamp:
-        is_earlier = to_naive_utc(attempt.timestamp) < stored.timestamp
-    else:
-        lms = download.lms
-        newest = max((lms.parse_upload_number(file.address) for file in attempt.files), default=0)
-        is_earlier = lms.name == origin.lms and 0 < newest < lms.parse_upload_number(origin.address)
-    if download.is_in_place or not is_earlier:
-        return False
-    # The same work with an earlier time is a correction of the time.
-    graded_before = set(read_originals(assignment.folder("submitted", student)).values())
-    return not graded_before <= {read_upload(file).content for file in attempt.files}
-
-
-def update_origin(
-    submission: Submission, age: int, address: str, download: Download, old: Origin
-) -> Origin:
-    """Return an attempt's origin: what this download says, and else what an earlier one said.
-
-    `age` is the attempt's index, which is 0 for the newest.
-    """
-    attempt, name = submission.attempts[age], submission.name
-    new = replace(
-        old,
-        name=(name if download.roster else "") or old.name or name,
-        lms_id=submission.lms_id or old.lms_id,
-    )
-    if download.is_in_place:
-        return replace(new, notes=submission.notes or old.notes)
-    new = replace(new, notes=submission.notes, source=download.source)
-    if download.roster or not download.lms.lateness_needs_sheet:
-        new = replace(new, flagged_late=attempt.late, flagged_on_time=attempt.on_time)
-    if download.lms.is_folder:  # feedback still goes back through the earlier download's LMS
-        return replace(new, group=submission.group or old.group)
-    group = submission.group or ("" if download.roster else old.group)
-    return replace(new, lms=download.lms.name, address=address, group=group)

@@ -1,36 +1,39 @@
 """This module grades a download into the gradebook, and writes the feedback and class report."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 from autograder.course.assignment import Assignment
 from autograder.course.preprocessors import require_usual_grading
 from autograder.errors import UserError
-from autograder.gradebook import submitted
 from autograder.gradebook.accommodations import import_accommodations
 from autograder.gradebook.assignments import find_warnings
-from autograder.gradebook.automatic_marks import Gradebook, IncomingSubmission, open_gradebook
+from autograder.gradebook.attempt_store import read_attempts, write_attempts
+from autograder.gradebook.attempts import Attempts
+from autograder.gradebook.automatic_marks import Gradebook, open_gradebook
 from autograder.gradebook.database import lock_course
+from autograder.gradebook.filing import Filer, Filing, list_jobs
 from autograder.gradebook.grades import read_grades
 from autograder.gradebook.lateness import load_late_plugin
 from autograder.gradebook.queries import StoredSubmission, read_submissions
-from autograder.gradebook.records import Origin
-from autograder.gradebook.student_grade import StudentGrade, label_of
-from autograder.grading.batch import Job, Workers
-from autograder.grading.file_selection import Upload, recognise_upload
+from autograder.gradebook.roster import enrol, excluded_ids
+from autograder.gradebook.student_grade import StudentGrade
+from autograder.grading.batch import Workers
+from autograder.grading.file_selection import recognise_upload
 from autograder.grading.results import GradedSubmission
 from autograder.lms.archive import read_upload
 from autograder.lms.downloads import Download, Submission
 from autograder.lms.grade_sheet import GradeSheet
 from autograder.lms.groups import Groups
+from autograder.lms.intake import Intake
 from autograder.reports.publishing import write_pages
-from autograder.workflows.enrolling import enrol_students, is_outdated, update_origin
+from autograder.workflows.enrolling import enrol_students
 from autograder.workflows.opening import open_download
+from autograder.workflows.refreshing import settle_attempts
 
-_PER_TRANSACTION = 50
 _SAMPLE_SIZE = 9  # submissions that are read to see which assignment a download is for
 
 OnProgress = Callable[[int, int], object]  # told how many are done, of how many
@@ -87,27 +90,24 @@ def grade_download(
             book.database, assignment.name, download.lms.name, download.due_dates, download.excusals
         )
         stored = read_submissions(book.database, book.assignment_row.id)
-        for student in sorted(students.keys() & stored.keys()):
-            if is_outdated(assignment, download, students[student], student, stored[student]):
-                who = label_of(student, students.pop(student).name)
-                warnings.append(f"Passed over older work for {who}: the newer work still counts.")
         if due:
             book.set_due_date(due)
-        jobs = (Job(student, _read_attempts(each)) for student, each in students.items())
-        filings = (
-            _save_files(assignment, download, students[job.student_id], job, graded, origins)
-            for job, graded in workers.grade(jobs)
-        )
-        changes, grader_warnings = _store_in_batches(book, filings, len(students), on_progress)
+        attempts, delivered = _take_in(book, download, students, stored)
+        filer = Filer(book, stored)
+        filings = _grade_attempts(filer, workers, attempts)
+        changes, grader_warnings = _store(filer, filings, len(attempts), on_progress)
         rows = read_grades(assignment)
+        if settle_attempts(assignment, rows):  # of students who are not in this download
+            rows = read_grades(assignment)
         book.store_penalties(rows)
     changes += _list_changed_penalties(rows, stored)
+    warnings += _warn_of_older_work(rows, delivered)
     warnings += [*find_warnings(assignment), *grader_warnings, *_warn_of_unattempted(rows)]
     report = write_pages(assignment, rows, download.unplaced)
     return Summary(
         lms=download.lms.name,
         source=download.source,
-        count=len(students),
+        count=len(attempts),
         rows=rows,
         changes=sorted(changes),
         unplaced=download.unplaced,
@@ -131,7 +131,7 @@ def _require_work_for(assignment: Assignment, download: Download) -> None:
     sample = download.submissions[:_SAMPLE_SIZE]
     others = []  # for each submission that is for another assignment, that assignment's name
     for submission in sample:
-        uploads = map(read_upload, submission.attempts[0].files)
+        uploads = (read_upload(file) for each in submission.attempts[:1] for file in each.files)
         found = {recognise_upload(upload, assignment) for upload in uploads}
         if assignment not in found and (names := [each.name for each in found if each]):
             others.append(min(names))
@@ -142,55 +142,82 @@ def _require_work_for(assignment: Assignment, download: Download) -> None:
         )
 
 
-def _read_attempts(submission: Submission) -> list[list[Upload]]:
-    """Return the files of each attempt, newest first, as the grader takes them."""
-    return [list(map(read_upload, attempt.files)) for attempt in submission.attempts]
-
-
-def _save_files(
-    assignment: Assignment,
+def _take_in(
+    book: Gradebook,
     download: Download,
-    submission: Submission,
-    job: Job,
-    graded: GradedSubmission,
-    origins: dict[str, Origin],
-) -> IncomingSubmission:
-    """Write the student's files, and return what goes into the gradebook."""
-    student = job.student_id
-    # Each chosen file is known by its attempt's age and its index there. If the grader chose none,
-    # keep the file that its report is about.
-    named = [(0, i) for i, each in enumerate(job.attempts[0]) if each.name == graded.report.path]
-    chosen = graded.chosen or {f"{min(assignment.outline.templates)}.ipynb": at for at in named[:1]}
-    newest = min((age for age, _ in chosen.values()), default=0)
-    time = submission.attempts[newest].timestamp
-    if not download.is_in_place:
-        uploads = {name: job.attempts[age][index] for name, (age, index) in chosen.items()}
-        kept = {name: upload.content for name, upload in uploads.items() if not upload.problem}
-        submitted.keep_originals(assignment, student, kept, time)
-    submitted.write_marking_copies(assignment, student, graded.notebooks)
-    addresses = (submission.attempts[age].files[index].address for age, index in chosen.values())
-    old = origins.get(student, Origin())
-    origin = update_origin(submission, newest, next(addresses, ""), download, old)
-    return IncomingSubmission(student, replace(graded, notebooks={}), origin, time)
+    students: dict[str, Submission],
+    stored: dict[str, StoredSubmission],
+) -> tuple[dict[str, Attempts], dict[str, str]]:
+    """Store the download's attempts, and return all the attempts of each student to grade.
+
+    Also return the key of each student's newest attempt in the download.
+    """
+    assignment, delivered = book.assignment, {}
+    known = read_attempts(book.database, assignment.name)
+    attempts = {student: known.get(student, Attempts()) for student in students}
+    for student, submission in students.items():
+        intake = Intake(assignment, student, attempts[student], stored.get(student))
+        if newest := intake.take_submission(submission, download):
+            delivered[student] = newest.key
+    # A command that was stopped may have stored work that has no folder in submitted/ yet.
+    unfiled = {
+        student: each
+        for student, each in known.items()
+        if not each.counted and download.is_in_place
+    }
+    for student in unfiled.keys() - attempts.keys() - excluded_ids(assignment.course):
+        Intake(assignment, student, unfiled[student], stored.get(student)).take_own_folder()
+        enrol(book.database, [(student, "")], may_rename=False)
+        attempts[student] = unfiled[student]
+    write_attempts(book.database, assignment.name, attempts)
+    book.database.commit()
+    return {student: each for student, each in attempts.items() if each.arrived}, delivered
 
 
-def _store_in_batches(
-    book: Gradebook, filings: Iterator[IncomingSubmission], total: int, on_progress: OnProgress
+def _grade_attempts(
+    filer: Filer, workers: Workers, attempts: dict[str, Attempts]
+) -> Iterator[Filing]:
+    """Grade every attempt, and yield each student's filing once all of theirs are done."""
+    jobs = (
+        job
+        for student, each in attempts.items()
+        for job in list_jobs(filer.assignment, student, each)
+    )
+    gradings: defaultdict[str, dict[str, GradedSubmission]] = defaultdict(dict)
+    for job, graded in workers.grade(jobs):
+        student = job.student_id
+        gradings[student][job.key] = graded
+        if len(gradings[student]) == len(attempts[student].arrived):
+            yield filer.file_gradings(student, attempts[student], gradings.pop(student))
+
+
+def _store(
+    filer: Filer, filings: Iterator[Filing], total: int, on_progress: OnProgress
 ) -> tuple[list[str], list[str]]:
     """Store the filings, and return the marks that changed and the grader's distinct warnings."""
-    changes = []
     warnings = Counter[str]()
-    batch = []
-    for done, filing in enumerate(filings, 1):
-        batch.append(filing)
-        warnings.update(set(filing.graded.warnings))
-        on_progress(done, total)
-        if len(batch) == _PER_TRANSACTION:
-            changes += book.store(batch)
-            batch = []
-    if batch:
-        changes += book.store(batch)
+
+    def watch() -> Iterator[Filing]:
+        for done, filing in enumerate(filings, 1):
+            warnings.update(set(filing.incoming.graded.warnings))
+            on_progress(done, total)
+            yield filing
+
+    changes = filer.store(watch())
     return changes, [f"{warning} (submissions: {n})" for warning, n in sorted(warnings.items())]
+
+
+def _warn_of_older_work(rows: list[StudentGrade], delivered: dict[str, str]) -> list[str]:
+    """Name each student whose work in the download is neither their newest nor what counts."""
+    warnings = []
+    for row in rows:
+        attempts, key = row.attempts, delivered.get(row.student_id)
+        if key and key not in (attempts.counted, attempts.eligible[-1].key):
+            warnings.append(
+                f"Passed over older work for {row.label}: it is kept as attempt "
+                f"{attempts.number(key)}, and attempt {attempts.number(attempts.counted)} counts."
+            )
+    return warnings
 
 
 def _list_changed_penalties(

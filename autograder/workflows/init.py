@@ -12,7 +12,9 @@ from autograder.errors import UserError
 from autograder.files import BUNDLED
 from autograder.upgrade.kit import Kit, write_record
 
-_GITIGNORE = "/submitted/\n/autograded/\n/feedback/\n/reports/\n/gradebook.db*\n/.grade.lock\n"
+_GITIGNORE = (
+    "/attempts/\n/submitted/\n/autograded/\n/feedback/\n/reports/\n/gradebook.db*\n/.grade.lock\n"
+)
 _GITIGNORE += "/*.csv\n/*.zip\n"  # downloads, sheets, exports and feedback
 _GITIGNORE += "/dist/\n/upgrade/\n/release/*/autograder/\n"
 

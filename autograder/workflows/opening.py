@@ -6,12 +6,13 @@ from pathlib import Path
 
 from autograder.course.assignment import Assignment
 from autograder.errors import UserError
-from autograder.gradebook import roster, submitted
+from autograder.gradebook import roster
 from autograder.gradebook.database import connect
 from autograder.lms.archive import SizeLimits
 from autograder.lms.downloads import Context, Download
 from autograder.lms.grade_sheet import GradeSheet
 from autograder.lms.groups import Groups
+from autograder.lms.intake import take_in_merged_folder
 from autograder.lms.reader import Reader
 from autograder.workflows.export import make_column_search
 
@@ -50,7 +51,7 @@ def _read_in_place(assignment: Assignment, reader: Reader) -> Download:
             "again keeps its groups."
         )
     for old in reader.merged.keys() & assignment.students("submitted"):
-        submitted.move_merged_files(assignment, old, reader.merged[old])
+        take_in_merged_folder(assignment, old, reader.merged[old])
     students = assignment.students("submitted")
     found = {student: assignment.folder("submitted", student) for student in students}
     download = reader.read_in_place(found, assignment.course.folders.top("submitted").name)

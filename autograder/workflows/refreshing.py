@@ -8,8 +8,10 @@ from autograder.course.assignment import Assignment
 from autograder.course.course import Course
 from autograder.gradebook.assignments import find_warnings, students_by_assignment
 from autograder.gradebook.automatic_marks import open_gradebook
+from autograder.gradebook.database import lock_course
+from autograder.gradebook.filing import Filer
 from autograder.gradebook.grades import read_grades
-from autograder.gradebook.queries import nothing_graded
+from autograder.gradebook.queries import nothing_graded, read_submissions
 from autograder.gradebook.student_grade import StudentGrade
 from autograder.reports.publishing import write_pages
 from autograder.reports.term import group_by_student, render_term_page
@@ -28,9 +30,24 @@ def list_graded(course: Course) -> list[str]:
     return sorted({*students_by_assignment(course)} & {*course.assignment_names()})
 
 
+def settle_attempts(assignment: Assignment, rows: Sequence[StudentGrade]) -> bool:
+    """Make the right attempt count where a setting or a due date has changed which that is.
+
+    Return whether there was any such student.
+    """
+    if not (unsettled := [row for row in rows if row.is_other_attempt_due]):
+        return False
+    with open_gradebook(assignment) as book:
+        filer = Filer(book, read_submissions(book.database, book.assignment_row.id))
+        filings = (filer.file_another(row.student_id, row.attempts) for row in unsettled)
+        filer.store(filter(None, filings), is_fresh=False)
+    return True
+
+
 def refresh_penalties_and_pages(assignment: Assignment) -> list[StudentGrade]:
     """Store an assignment's late penalties, write its pages, and return the rows that they show."""
     rows = read_grades(assignment)
+    settle_attempts(assignment, rows)
     if any(row.report for row in rows):  # what only nbgrader has graded is left as it is
         with open_gradebook(assignment) as book:
             rows = read_grades(assignment)
@@ -50,6 +67,16 @@ def refresh_reports(course: Course, assignment_names: Sequence[str]) -> None:
     elif term_report_path(course).exists():
         term = {name: fresh.get(name) or read_grades(course.assignment(name)) for name in graded}
         write_term_report(course, term)
+
+
+def read_settled_grades(assignment: Assignment, student: str) -> list[StudentGrade]:
+    """Return a student's grade, if anything is graded, once the right attempt of theirs counts."""
+    rows = read_grades(assignment, only=student)
+    if any(row.is_other_attempt_due for row in rows):
+        with lock_course(assignment.course):
+            refresh_reports(assignment.course, [assignment.name])
+        return read_grades(assignment, only=student)
+    return rows
 
 
 def write_term_report(course: Course, term: Term) -> None:

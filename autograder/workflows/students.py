@@ -16,9 +16,10 @@ from autograder.gradebook.lateness import format_time
 from autograder.gradebook.queries import nothing_graded
 from autograder.gradebook.roster import Student
 from autograder.gradebook.student_grade import StudentGrade
+from autograder.lms.intake import take_in_folders
 from autograder.lms.people import name_key, safe_id
 from autograder.reports.class_report import report_path
-from autograder.workflows.refreshing import list_graded, refresh_reports
+from autograder.workflows.refreshing import list_graded, read_settled_grades, refresh_reports
 
 
 def _read_everyone(course: Course) -> dict[str, Student]:
@@ -124,7 +125,7 @@ def _refresh_pages(course: Course, assignment_names: list[str]) -> list[str]:
 
 def read_student_grade(assignment: Assignment, typed: str) -> StudentGrade:
     """Return one student's grade in an assignment."""
-    if not (rows := read_grades(assignment, only=find(assignment.course, typed).id)):
+    if not (rows := read_settled_grades(assignment, find(assignment.course, typed).id)):
         raise nothing_graded(assignment.name)
     return rows[0]
 
@@ -138,6 +139,10 @@ def merge(course: Course, old: str, new: str, keep: str | None) -> str:
         into = target.id if target else new
         if source.id != into:
             kept = {old: source.id, new: into}.get(keep or "")
+            with connect(course) as database:
+                shared = merging.shared_assignments(database, course, source.id, into)
+            for name in shared if kept else ():  # or one id's folder would be dropped unrecorded
+                take_in_folders(course.assignment(name), [source.id, into])
             with connect(course) as database:
                 merging.merge(database, course, source.id, into, kept)
         elif old not in source.aliases:  # if it is, an interrupted merge is being repeated

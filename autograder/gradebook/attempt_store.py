@@ -1,0 +1,139 @@
+"""This module stores attempts: their files in attempts/, and all else in the gradebook.
+
+They cannot be kept in submitted/, since `nbgrader collect` deletes a student's folder there when
+new work comes in.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path, PurePosixPath
+
+from sqlalchemy.orm import Session
+
+from autograder import files
+from autograder.course.assignment import Assignment
+from autograder.course.course import Course
+from autograder.gradebook.attempts import Attempts, StoredAttempt, StoredFile
+from autograder.gradebook.tables import ATTEMPTS, replace_rows, rows_of
+from autograder.grading.file_selection import Upload
+from autograder.grading.results import GradedSubmission
+
+DIRECTORY = "attempts"
+
+
+def read_attempts(database: Session, lesson: str, only: str | None = None) -> dict[str, Attempts]:
+    """Return every student's attempts at an assignment, or only one student's, by their id."""
+    rows = rows_of(database, ATTEMPTS, lesson=lesson, **({"student_id": only} if only else {}))
+    return {row.student_id: Attempts.from_json(row.attempts) for row in rows}
+
+
+def write_attempts(database: Session, lesson: str, attempts: Mapping[str, Attempts]) -> None:
+    """Store these students' attempts. The caller commits."""
+    rows = [
+        {"student_id": student, "lesson": lesson, "attempts": each.to_json()}
+        for student, each in attempts.items()
+        if each.arrived
+    ]
+    replace_rows(database, ATTEMPTS, rows)
+
+
+def student_folder(course: Course, student: str) -> Path:
+    """Return the folder that holds the files of all a student's attempts."""
+    return course.root / DIRECTORY / student
+
+
+def describe_uploads(uploads: Sequence[Upload], addresses: Iterable[str] = ()) -> list[StoredFile]:
+    """Return files as they are listed in an attempt, without the download's folders around them."""
+    folders = [PurePosixPath(each.folder).parts for each in uploads]
+    depth = len(os.path.commonprefix(folders))
+    known = dict(enumerate(addresses))
+    return [
+        StoredFile(
+            name=upload.name,
+            folder="/".join(parts[depth:]),
+            digest="" if upload.problem else _digest(upload.content),
+            problem=upload.problem,
+            address=known.get(index, ""),
+        )
+        for index, (upload, parts) in enumerate(zip(uploads, folders))
+    ]
+
+
+class AttemptFiles:
+    """These are the files of one student's attempts at one assignment. None is ever changed."""
+
+    def __init__(self, assignment: Assignment, student: str) -> None:
+        self._course = assignment.course
+        self.folder = student_folder(assignment.course, student) / assignment.name
+
+    def path(self, file: StoredFile) -> Path:
+        """Return where a file is kept. Only its suffix is the student's own choice."""
+        suffix = re.search(r"\.[a-z0-9]{1,10}$|$", file.name.lower())
+        return self.folder / f"{file.digest}{suffix[0] if suffix else ''}"
+
+    def keep(self, name: str, content: bytes) -> None:
+        """Store a file, unless it is stored already."""
+        if not (path := self.path(StoredFile(name, "", _digest(content)))).exists():
+            self._write(path, content)
+
+    def keep_uploads(self, uploads: Iterable[Upload]) -> None:
+        """Store the files of a hand-in that could be read."""
+        for upload in uploads:
+            if not upload.problem:
+                self.keep(upload.name, upload.content)
+
+    def read(self, attempt: StoredAttempt) -> list[Upload]:
+        """Return an attempt's files, as the grader takes them."""
+        return list(map(self.read_file, attempt.files))
+
+    def read_file(self, file: StoredFile) -> Upload:
+        """Return one file's content, or else why it cannot be had."""
+        if file.problem:
+            return Upload(file.name, problem=file.problem, folder=file.folder)
+        try:
+            return Upload(file.name, self.path(file).read_bytes(), folder=file.folder)
+        except FileNotFoundError:
+            problem = f"The file is no longer in {DIRECTORY}/. Grade its download again."
+            return Upload(file.name, problem=problem, folder=file.folder)
+
+    def write_grading(self, key: str, graded: GradedSubmission) -> None:
+        """Keep an attempt's latest grading, so that it can come to count with no new run."""
+        self._write(self._grading_path(key), json.dumps(asdict(graded)).encode())
+
+    def read_grading(self, key: str) -> GradedSubmission | None:
+        """Return an attempt's latest grading, or None if none is kept."""
+        try:
+            return GradedSubmission.from_json(json.loads(self._grading_path(key).read_bytes()))
+        except (FileNotFoundError, KeyError, TypeError):  # another release may have written it
+            return None
+
+    def move_to(self, other: "AttemptFiles") -> None:
+        """Give the files to another id, one at a time, so that this can be killed and repeated."""
+        for path in sorted(self.folder.glob("*")):
+            other.folder.mkdir(parents=True, exist_ok=True)
+            path.replace(other.folder / path.name)
+        for folder in (self.folder, self.folder.parent):
+            with contextlib.suppress(OSError):
+                folder.rmdir()
+
+    def _grading_path(self, key: str) -> Path:
+        return self.folder / f".graded-{key}.json"
+
+    def _write(self, path: Path, content: bytes) -> None:
+        top, submitted = self._course.root / DIRECTORY, self._course.folders.top("submitted")
+        if not (top / ".gitignore").exists():
+            top.mkdir(exist_ok=True)
+            with contextlib.suppress(OSError):  # it is as private as submitted/, if that is there
+                shutil.copymode(submitted, top)
+            files.write(top / ".gitignore", "*\n")
+        files.write(path, content)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:20]

@@ -1,0 +1,66 @@
+"""This module decides which of a student's attempts counts."""
+
+from datetime import datetime
+
+from autograder.course.assignment import Assignment
+from autograder.gradebook.attempts import Attempts, StoredAttempt
+from autograder.gradebook.lateness import Lateness, LatePolicy
+
+
+class AttemptPolicy:
+    """An attempt policy applies the instructor's choice, or else `c.Grader.attempt`."""
+
+    def __init__(self, assignment: Assignment, late_policy: LatePolicy) -> None:
+        self._name, self._late_policy = assignment.name, late_policy
+        self._wants_best = assignment.course.settings.attempt == "best"
+
+    def choose(
+        self, student: str, attempts: Attempts, due: datetime | None
+    ) -> StoredAttempt | None:
+        """Return the attempt that should count, or None if some must be graded to tell.
+
+        Of several that are equally good, the best is the least late, and then the latest.
+        """
+        if attempts.chosen:
+            return attempts[attempts.chosen]
+        eligible = attempts.eligible
+        if not self._wants_best or len(eligible) == 1:
+            return eligible[-1]
+        if not all(each.result for each in eligible):
+            return None
+
+        def rank(attempt: StoredAttempt) -> tuple[float, int]:
+            if not (attempt.result and attempt.result.status == "graded"):
+                return -1, 0
+            late = self.assess(student, attempts, attempt.key, due)
+            return round(sum(attempt.result.scores.values()) - late.penalty, 6), -late.days
+
+        return max(reversed(eligible), key=rank)
+
+    def assess(self, student: str, attempts: Attempts, key: str, due: datetime | None) -> Lateness:
+        """Return how late an attempt is, and what that takes off its automatic marks."""
+        result, time = attempts[key].result, attempts.graded_as(key).time
+        return self._late_policy.assess(student, result.scores if result else {}, time, due)
+
+    def flag_choice(self, student: str, attempts: Attempts, due: datetime | None) -> list[str]:
+        """Return a review flag for each reason to doubt that the right attempt counts."""
+        if len(attempts.arrived) == 1:
+            return []
+        number, newest = attempts.number(attempts.counted), attempts.eligible[-1]
+        advice = f"See `autograder attempts {self._name} {student}`."
+        if attempts.chosen:
+            is_newer = newest in attempts.arrived[attempts.chosen_among :]
+            flag = f"Newer work has come in since attempt {number} was chosen to count. {advice}"
+            return [flag] if is_newer else []
+        if newest.key == attempts.counted:
+            return []
+        flags = []
+        results = (each.result for each in attempts.eligible)
+        if any(result and result.status == "grader_error" for result in results):
+            flags.append(f"The grader failed on an attempt that may be better. {advice}")
+        if (
+            not attempts[attempts.counted].time
+            and self.assess(student, attempts, newest.key, due).days
+        ):
+            flags.append(f"Attempt {number} counts, and has no time, but may be late. {advice}")
+        return flags

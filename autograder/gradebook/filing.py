@@ -1,0 +1,191 @@
+"""Filing puts the attempt that counts where nbgrader looks for it: in its folders and its rows."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from autograder.course.assignment import Assignment
+from autograder.gradebook import submitted
+from autograder.gradebook.accommodations import Accommodation, read_accommodations
+from autograder.gradebook.attempt_store import AttemptFiles, describe_uploads, write_attempts
+from autograder.gradebook.attempts import SECRET, AttemptResult, Attempts, identify_files
+from autograder.gradebook.automatic_marks import Gradebook, IncomingSubmission
+from autograder.gradebook.counting import AttemptPolicy
+from autograder.gradebook.lateness import LatePolicy
+from autograder.gradebook.queries import StoredSubmission
+from autograder.gradebook.records import Origin
+from autograder.grading.batch import Job
+from autograder.grading.file_selection import Upload
+from autograder.grading.results import AnswerDigests, GradedSubmission
+
+_PER_TRANSACTION = 50
+
+
+@dataclass(frozen=True)
+class Filing:
+    """A filing is one student's work whose files are in place, and whose rows are not yet."""
+
+    incoming: IncomingSubmission
+    attempts: Attempts
+
+
+def list_jobs(assignment: Assignment, student: str, attempts: Attempts) -> Iterator[Job]:
+    """Yield a job for each attempt. All are graded, so that any of them can come to count."""
+    store = AttemptFiles(assignment, student)
+    uploads = {each.key: store.read(each) for each in attempts.arrived}
+    for key in uploads:
+        chain = attempts.list_with_predecessors(key)
+        yield Job(student, [uploads[each.key] for each in chain], key)
+
+
+class Filer:
+    """A filer files the graded attempts at one assignment. The caller holds the course's lock."""
+
+    def __init__(self, book: Gradebook, stored: Mapping[str, StoredSubmission]) -> None:
+        self._book, self.assignment, self._stored = book, book.assignment, stored
+        self._late_policy = LatePolicy(self.assignment, book.assignment_row.duedate)
+        self._policy = AttemptPolicy(self.assignment, self._late_policy)
+        self._accommodations = read_accommodations(book.database, self.assignment.name)
+
+    def file_gradings(
+        self, student: str, attempts: Attempts, gradings: Mapping[str, GradedSubmission]
+    ) -> Filing:
+        """Note the new grading of each of a student's attempts, and file the one that counts."""
+        store = AttemptFiles(self.assignment, student)
+        completed = {key: self._note_result(attempts, key, each) for key, each in gradings.items()}
+        if len(completed) > 1:
+            for key, graded in completed.items():
+                store.write_grading(key, graded)
+        counting = self._policy.choose(student, attempts, self._due(student))
+        assert counting, "every attempt has just been graded"
+        return self._place(student, attempts, counting.key, completed)
+
+    def file_another(self, student: str, attempts: Attempts) -> Filing | None:
+        """File the attempt that should count now, as it was last graded. Return None if it was not.
+
+        A setting or a due date may have changed since then.
+        """
+        counting = self._policy.choose(student, attempts, self._due(student))
+        store = AttemptFiles(self.assignment, student)
+        if not (counting and all(each.result for each in attempts.eligible)):
+            return None
+        graded = store.read_grading(counting.key)
+        return (
+            self._place(student, attempts, counting.key, {counting.key: graded}) if graded else None
+        )
+
+    def store(self, filings: Iterable[Filing], is_fresh: bool = True) -> list[str]:
+        """Store filings, some to a transaction, and return a line for each student with a change.
+
+        `is_fresh` says that they have been graded with the answer key as it is now.
+        """
+        changes, rest = [], iter(filings)
+        while batch := list(itertools.islice(rest, _PER_TRANSACTION)):
+            attempts = {each.incoming.student_id: each.attempts for each in batch}
+            write_attempts(self._book.database, self.assignment.name, attempts)
+            changes += self._book.store([each.incoming for each in batch], is_fresh)
+            for student in attempts:
+                submitted.finish_replacing(self.assignment.folder("submitted", student))
+        return changes
+
+    def _due(self, student: str) -> datetime | None:
+        accommodation = self._accommodations.get(student, Accommodation())
+        return self._late_policy.timing(self._stored.get(student), accommodation).due
+
+    def _note_result(
+        self, attempts: Attempts, key: str, graded: GradedSubmission
+    ) -> GradedSubmission:
+        """Note an attempt's result beside it, and return its grading with nothing left open.
+
+        Each chosen file is known by its attempt's age and its index there.
+        """
+        attempt, chain = attempts[key], attempts.list_with_predecessors(key)
+        if graded.report.status != "graded":
+            # Keep the file that the report is about, and let a marker's marks belong to it.
+            named = [
+                (0, i) for i, each in enumerate(attempt.files) if each.name == graded.report.path
+            ]
+            chosen = {f"{min(self._book.outline.templates)}.ipynb": at for at in named[:1]}
+            digests = dict.fromkeys(self._book.outline.parts, AnswerDigests(attempt.identity))
+            graded = replace(graded, chosen=chosen, digests=digests)
+        newest = min((age for age, _ in graded.chosen.values()), default=0)
+        scores = {each.name: each.score for each in graded.report.exercises}
+        replaced_by = chain[newest].key if newest else ""
+        result = AttemptResult(graded.report.status, scores, graded.edition, replaced_by)
+        addresses = (chain[age].files[index].address for age, index in graded.chosen.values())
+        origin = replace(attempt.origin, address=next(addresses, "") or attempt.origin.address)
+        attempts.update(key, result=result, origin=origin)
+        return graded
+
+    def _place(
+        self, student: str, attempts: Attempts, key: str, gradings: Mapping[str, GradedSubmission]
+    ) -> Filing:
+        """Write an attempt's files to submitted/ and autograded/."""
+        graded, time = gradings[key], attempts.graded_as(key).time
+        folder, store = (
+            self.assignment.folder("submitted", student),
+            AttemptFiles(self.assignment, student),
+        )
+        is_own_work = not any(age for age, _ in graded.chosen.values())
+        # What a student or the exchange put there is left as it is, with its names and folders.
+        if not (
+            attempts[key].is_in_place
+            and attempts.in_folder == attempts[key].identity
+            and is_own_work
+        ):
+            wanted = _read_chosen(store, attempts, key, graded)
+            submitted.replace_originals(folder, wanted, store.keep)
+            uploads = [
+                Upload(n.rpartition("/")[2], c, folder=n.rpartition("/")[0])
+                for n, c in wanted.items()
+            ]
+            attempts.in_folder = identify_files(describe_uploads(uploads))
+        attempts.filed = attempts.in_folder
+        submitted.write_timestamp(folder, time)
+        submitted.write_marking_copies(self.assignment, student, graded.notebooks)
+        previous_key, attempts.counted = attempts.counted, key
+        incoming = IncomingSubmission(
+            student_id=student,
+            graded=replace(graded, notebooks={}),
+            origin=_combine_origins(attempts),
+            timestamp=time,
+            outgoing=(outgoing := gradings.get(previous_key)) and replace(outgoing, notebooks={}),
+            notice=_describe_switch(attempts, previous_key),
+        )
+        return Filing(incoming, attempts)
+
+
+def _read_chosen(
+    store: AttemptFiles, attempts: Attempts, key: str, graded: GradedSubmission
+) -> dict[str, bytes]:
+    """Return the files that were graded, by the names that they ran under, and any receipt."""
+    chain = attempts.list_with_predecessors(key)
+    chosen = {name: chain[age].files[index] for name, (age, index) in graded.chosen.items()}
+    chosen |= {each.name: each for each in attempts.graded_as(key).files if each.name == SECRET}
+    uploads = {name: store.read_file(each) for name, each in chosen.items()}
+    return {name: upload.content for name, upload in uploads.items() if not upload.problem}
+
+
+def _combine_origins(attempts: Attempts) -> Origin:
+    """Return the origin of the attempt that counts, with the address of the newest from an LMS.
+
+    That is where the student looks for their feedback.
+    """
+    origin = attempts[attempts.counted].origin
+    graded = attempts.graded_as(attempts.counted).origin
+    newest = next((e.origin for e in reversed(attempts.eligible) if e.origin.lms), origin)
+    return replace(
+        origin,
+        lms=newest.lms,
+        address=newest.address,
+        flagged_late=graded.flagged_late,
+        flagged_on_time=graded.flagged_on_time,
+    )
+
+
+def _describe_switch(attempts: Attempts, previous_key: str) -> str:
+    """Say which attempt counts now, if that is news: it is not simply the one that came last."""
+    if attempts.counted in (previous_key, attempts.arrived[-1].key) or not previous_key:
+        return ""
+    return f"attempt {attempts.number(attempts.counted)} of {len(attempts.arrived)} counts now"
