@@ -36,7 +36,7 @@ class LinkGuard:
         course, folders = self._course, self._course.folders
         paths = [
             course.config_file,
-            *(course.root / name for name in (CACHE, "dist", ".git", ".markers")),
+            *(course.root / name for name in (CACHE, "attempts", "dist", ".git", ".markers")),
         ]
         for directory in ("solutions", "submitted", "autograded", "feedback"):
             paths += folders.find_all(directory)
