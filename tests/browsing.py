@@ -77,7 +77,7 @@ def chromium():
 def new_page(browser, address):
     """With cookies of its own, and logged in as the lead unless the address is a marker's link."""
     page = browser.new_page(viewport={"width": 1366, "height": 768})
-    page.set_default_timeout(int(os.environ.get("BROWSER_WAIT_MS", 90_000)))
+    page.set_default_timeout(90_000)
     page.route(re.compile(r"^(?!http://127\.0\.0\.1)"), lambda route: route.abort())
     page.add_init_script(HURRY)
     page.goto(address if "?" in address else f"{address}?token={TOKEN}")

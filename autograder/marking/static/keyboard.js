@@ -16,7 +16,7 @@ let typedAhead = null; // the keys pressed since a field was asked for
 let isDiscarding = false; // the field never opened, and the marker may still be typing into it
 
 const endsTyping = ({ key }) => key === "Enter" || key === "Escape";
-const hasModifier = (event) => (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+const hasModifier = ({ ctrlKey, metaKey, altKey }) => ctrlKey || metaKey || altKey;
 
 export function wireKeyboard(act) {
   addEventListener("keydown", holdBack, true);
@@ -28,7 +28,7 @@ export function wireKeyboard(act) {
 }
 
 function holdBack(event) {
-  const isShortcut = hasModifier(event) && !event.altKey; // on a Mac, Alt types letters
+  const isShortcut = hasModifier(event) && !event.altKey; // Alt and AltGr can type letters
   if (!(typedAhead || isDiscarding) || isShortcut || $("dialog").open) return;
   event.preventDefault();
   event.stopImmediatePropagation();

@@ -56,7 +56,8 @@ const actions = {
     }
     if (!hasMoved) return;
     queue.drop();
-    await dialogs.ask("Your work has changed", ["The answer that you were reading has changed, or is no longer in your share."], "Go on");
+    const why = "The answer that you were reading has changed, or is no longer in your share.";
+    await dialogs.ask("Your work has changed", [why], "Go on");
   },
 
   /** Shows the new work in place of an answer that a regrade has changed while it was on screen. */
@@ -68,7 +69,8 @@ const actions = {
     if (!changed.length) return;
     await session.show(changed[0]);
     say("");
-    await dialogs.ask("This answer has changed", ["It has just been graded again, and the page now shows the new work."], "Read it");
+    const why = "It has just been graded again, and the page now shows the new work.";
+    await dialogs.ask("This answer has changed", [why], "Read it");
   },
 
   async open(scope, key) {
@@ -136,7 +138,9 @@ const actions = {
     const waiting = pile.waitingAfter(current)[0];
     const quiet = isTaken && !inTurn && waiting && pile.quietSpot();
     const next = quiet || (inTurn && pile.beside(current, 1)) || waiting;
-    if (!next && isWaiting(current[0]) && !current[0].owner && !isTaken) return say("This one needs a mark. Tick an item, or type one after M.");
+    if (!next && isWaiting(current[0]) && !current[0].owner && !isTaken) {
+      return say("This one needs a mark. Tick an item, or type one after M.");
+    }
     if (!next) return pile.scope.sample ? actions.team() : finish();
     await session.show(next);
     session.cameFrom = current[0];

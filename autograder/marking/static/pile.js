@@ -6,6 +6,7 @@ import { get } from "./server.js";
 const KEPT_WORK = 40;
 
 export const keyOf = (answer) => `${answer.submission}/${answer.part}`;
+const workKey = (answer) => `${keyOf(answer)}/${answer.digest}`;
 export const sameMark = (a, b) =>
   a.free === b.free && a.comment === b.comment && JSON.stringify(a.ticks) === JSON.stringify(b.ticks);
 export const isMarked = (answer) => answer.mark.ticks !== null || answer.mark.free !== null;
@@ -53,6 +54,7 @@ export class Pile {
   /** Takes in an answer's new state. If the student's work has changed, it leaves its group. */
   update(answer, state) {
     const isOtherWork = state.digest !== answer.digest;
+    if (isOtherWork) this.#work.delete(workKey(answer)); // in case the old answer comes back
     Object.assign(answer, state, { newer: undefined });
     if (!isOtherWork) return;
     this.groups.set(answer.group, this.groups.get(answer.group).filter((each) => each !== answer));
@@ -136,7 +138,7 @@ export class Pile {
 
   /** Fetches an answer's HTML. Asking early is what makes the next one appear at once. */
   work(answer) {
-    const key = `${keyOf(answer)}/${answer.digest}`;
+    const key = workKey(answer);
     if (!this.#work.has(key)) {
       const asked = get("work", { part: answer.part, submission: answer.submission });
       asked.catch(() => this.#work.delete(key));
