@@ -93,7 +93,6 @@ def test_open_pages_follow_a_regrade_that_unmarks_an_answer(room):
     press(finished, "Enter")
     finished.wait_for_selector("dialog >> text=Everything is marked")
     hold_back(asleep, "**/changes?*")
-    place = asleep.evaluate("location.hash")
 
     room.resubmit(ed=notebook_of("ed").set("q_ones", LONG))
     finished.wait_for_selector("dialog >> text=Question 1 has 1 answer to mark")
@@ -108,11 +107,8 @@ def test_open_pages_follow_a_regrade_that_unmarks_an_answer(room):
     assert not any(x in reading.inner_text("#warning") for x in ("q_ones", "Another marker"))
 
     # A page that has not heard of the change never has the new text beside the old mark.
-    for _ in range(4):
-        shown = asleep.inner_text("#answer")[:13], asleep.input_value("#free")
-        assert shown != ("A long answer", "1"), place
-        press(asleep, "ArrowRight")
-        asleep.wait_for_timeout(100)
+    go_to(asleep, "A long answer")
+    assert asleep.input_value("#free") == "" and asleep.is_visible("#before")
 
     box = "document.getElementById('answer')"
     press(reading, "PageDown")

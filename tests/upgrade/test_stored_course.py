@@ -32,6 +32,9 @@ def words_of(page):
 
 
 def test_its_marks_and_feedback_are_as_they_were(room):
+    with_aside = room.root / "feedback" / "ann" / RIDGE / f"{RIDGE}.html"
+    older = with_aside.read_text("utf-8")  # students no longer read a rubric item's asides
+    with_aside.write_text(older.replace(" (or bridge a wide gap)", ""), "utf-8")
     pages = {path: words_of(path) for path in room.root.glob("feedback/*/*/*.html")}
     assert len(pages) == 9
     assert_exports_as_stored(room)

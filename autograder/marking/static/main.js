@@ -258,7 +258,8 @@ async function finish() {
 function describeWhatIsLeft() {
   const { overview, flagged, isLead } = session;
   const part = overview.parts.find((each) => each.waiting);
-  if (part) return [`${part.title} has ${counted(part.waiting, "answer")} to mark.`, "Mark them", () => session.open({ part: part.name })];
+  const markThem = () => session.open({ part: part.name });
+  if (part) return [`${part.title} has ${counted(part.waiting, "answer")} to mark.`, "Mark them", markThem];
   const done = overview.is_shared ? "Your share is marked" : "Everything is marked";
   if (flagged.length) return [`${done}, with ${counted(flagged.length, "submission")} flagged.`, "Review", actions.students];
   return [isLead ? `${done}. \`autograder export\` writes the marks and the feedback.` : `${done}.`, "Close", () => {}];

@@ -5,6 +5,9 @@ import { isMarked, isWaiting, keyOf } from "./pile.js";
 import { greyRepeats } from "./repeats.js";
 import { comparison } from "./second.js";
 
+const SAME_TEXT = "The text is the same. Its output, a picture, the question or the grader's verdict has changed.";
+const NO_REASON_LEFT = "Flagged earlier, by the grader or in Formgrader. The grader has no concern now.";
+
 export function say(text) {
   $("said").textContent = text;
 }
@@ -53,7 +56,7 @@ function earlierAnswer({ answer, is_same_text, score, extra_credit, items, comme
     element("h2", {}, given.filter(Boolean).join(" ")),
     ...items.map((html) => element("div", { className: "prose ticked", innerHTML: html })),
     element("p", { className: "notice" }, comment && `Comment: ${comment}`),
-    element("small", {}, is_same_text ? "The text is the same. Its output, a picture, the question or the grader's verdict has changed." : ""),
+    element("small", {}, is_same_text ? SAME_TEXT : ""),
     prose(answer),
   ];
 }
@@ -78,7 +81,8 @@ export function draw(session, act) {
   const [answer] = session.current;
   $("main").hidden = !answer;
   $("empty").hidden = Boolean(answer);
-  $("empty").textContent = session.pile.answers.length ? "None of these answers is in your share." : "Nobody has answered this.";
+  const isOthers = session.pile.answers.length > 0;
+  $("empty").textContent = isOthers ? "None of these answers is in your share." : "Nobody has answered this.";
   if (!answer) return;
   drawWho(session, answer);
   drawStrip(session, answer, act);
@@ -98,7 +102,8 @@ function drawHeader({ overview, pile, flagged: { length: flagged } }, act) {
   $("tabs").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
 
   const automatic = overview.parts.filter((part) => !part.by_hand);
-  const options = automatic.map((part) => new Option(part.title + (part.waiting ? ` (${part.waiting} left)` : ""), part.name));
+  const label = ({ title, waiting: left }) => (left ? `${title} (${left} left)` : title);
+  const options = automatic.map((part) => new Option(label(part), part.name));
   if (document.activeElement !== $("exercises")) {
     $("exercises").replaceChildren(new Option("Automatic marks", ""), ...options);
     $("exercises").value = automatic.includes(open) ? open.name : "";
@@ -126,7 +131,8 @@ function drawWho(session, answer) {
 
   // F clears every twin's flag, so every twin's reasons are shown.
   const warnings = [...new Set((pile.scope.submission ? students : flagged).flatMap(reasonsOf))];
-  if (answer.is_withdrawn && isWaiting(answer) && !warnings.length) warnings.push("This answer changed after it was marked.");
+  const isBack = answer.is_withdrawn && isWaiting(answer);
+  if (isBack && !warnings.length) warnings.push("This answer changed after it was marked.");
   if (answer.extra_credit) warnings.push(`Formgrader adds ${answer.extra_credit} extra credit.`);
   if (answer.owner) warnings.push(`This is in the share of ${answer.owner}.`);
   const overtaken = twins.find((each) => each.newer?.digest === each.digest);
@@ -137,7 +143,7 @@ function drawWho(session, answer) {
 /** Returns why a submission needs a look. A flag can outlast the grader's reason for it. */
 export function reasonsOf({ flagged, flagged_by, reasons }) {
   if (flagged && flagged_by) return [`Flagged by ${flagged_by}.`, ...reasons];
-  return flagged && !reasons.length ? ["Flagged earlier, by the grader or in Formgrader. The grader has no concern now."] : reasons;
+  return flagged && !reasons.length ? [NO_REASON_LEFT] : reasons;
 }
 
 /** Says who has just changed the mark on screen, as far as that is known. */

@@ -95,8 +95,9 @@ export class Session {
     const old = answers[0].mark;
     const mark = { ...old, ...fields };
     if (sameMark(old, mark)) return;
+    const digests = answers.map((each) => each.digest);
     if (continues && this.history.at(-1)?.keys) this.history.at(-1).mark = mark;
-    else this.history.push({ scope: pile.scope, keys: answers.map(keyOf), digests: answers.map((each) => each.digest), old, mark });
+    else this.history.push({ scope: pile.scope, keys: answers.map(keyOf), digests, old, mark });
     this.#send(answers, old, mark, continues);
   }
 

@@ -82,7 +82,8 @@ function progress({ markers, parts }, change) {
     return row("td", element("b", {}, name || "No named marker"), ...parts.map((part) => figures(part, name)), link);
   };
   const heads = parts.map((part) => `${part.title} (of ${part.points})`);
-  return [element("h2", {}, "Progress"), element("table", { id: "figures" }, row("th", "", ...heads, ""), ...[...names].map(person))];
+  const table = element("table", { id: "figures" }, row("th", "", ...heads, ""), ...[...names].map(person));
+  return [element("h2", {}, "Progress"), table];
 }
 
 /** Returns the lines that sum up one person's work on one part. */
@@ -105,7 +106,8 @@ function sample({ parts }, change, close) {
   const open = (part, key) => close({ scope: { part: part.name, sample: "yes" }, key });
   const opener = (part) => {
     const left = part.sample.filter((each) => each.second === null).length;
-    return button(() => open(part), `Second-mark ${part.title}`, element("small", {}, ` ${left} of ${part.sample.length} left`));
+    const count = element("small", {}, ` ${left} of ${part.sample.length} left`);
+    return button(() => open(part), `Second-mark ${part.title}`, count);
   };
   const difference = (part, { submission, marker, first, second, counting }) => {
     const which = counting === first ? "the first" : counting === second ? "the second" : "a later mark";
