@@ -16,8 +16,8 @@ from autograder.grading import batch
 from autograder.grading.grader import Grader
 from autograder.lms.systems.canvas import api as canvas_api
 
-_GRADED = {}
-LATENESS = {"timezone": "UTC", "late_penalty_per_day": 0, "grace_minutes": 0}
+_GRADED, _WARNINGS = {}, {}
+LATENESS = {"timezone": "UTC", "late_penalty_per_day": 0, "grace_minutes": 0, "attempt": "latest"}
 
 
 class OwnProcess(contextlib.nullcontext):
@@ -31,11 +31,13 @@ class OwnProcess(contextlib.nullcontext):
         self.version = assignment.fingerprint(), marking
 
     def warnings(self):
-        return [] if self.assignment.is_declared else self.grader.prepare(self.assignment)
+        if self.version not in _WARNINGS and not self.assignment.is_declared:
+            _WARNINGS[self.version] = self.grader.prepare(self.assignment)
+        return _WARNINGS.get(self.version, [])
 
     def grade(self, jobs):
         for job in jobs:
-            key = self.version, *(tuple((u.name, u.content) for u in each) for each in job.attempts)
+            key = self.version, *(tuple(each) for each in job.attempts)
             if key not in _GRADED:
                 _GRADED[key] = self.grader.grade(job.attempts, self.assignment)
             yield job, _GRADED[key]

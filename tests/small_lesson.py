@@ -10,10 +10,11 @@ from support import Notebook, code, configure, text
 
 from autograder.course.course import Course
 from autograder.gradebook.records import Origin, Record
+from autograder.grading.answer_digests import recall_digests
 from autograder.grading.results import ExerciseResult, GradedSubmission, Report
 from autograder.notebooks.reading import read_cells
 from autograder.notebooks.recovery import recover_notebook
-from autograder.notebooks.template import Template
+from autograder.notebooks.template import Outline, Template
 
 NAME = "sums"
 SETUP = "from autograder.student import check"
@@ -48,6 +49,7 @@ CELLS = [
     nbgrader_cell(text("YOUR ANSWER HERE"), "q_how", 3, **BY_HAND),  # 12
 ]
 TEMPLATE = Template(NAME, {"cells": CELLS})
+OUTLINE = Outline(NAME, [TEMPLATE])
 
 
 class Work(Notebook):
@@ -82,7 +84,15 @@ def marked_work(double=2, total=3, digest="first", review_flags=(), **texts):
     ]
     report = Report("work.ipynb", NAME, "graded", double + total, 5, exercises=results)
     texts = {name: said for name, said in (ANSWERS | texts).items() if said}
-    return GradedSubmission(report, texts=texts, review_flags=list(review_flags), digest=digest)
+    by_name = {each.name: each for each in results}
+    digests = {
+        name: recall_digests(OUTLINE, part, texts.get(name, ""), by_name.get(name))._replace(
+            whole=digest
+        )
+        for name, part in OUTLINE.parts.items()
+    }
+    flags = list(review_flags)
+    return GradedSubmission(report, texts=texts, review_flags=flags, digest=digest, digests=digests)
 
 
 def record_of(graded):

@@ -263,12 +263,14 @@ def nbgrader_gradebook(root):
         book.db.commit()
 
 
-def mark_by_hand(root, student, question, score, comment=None, lesson=LESSON):
+def mark_by_hand(root, student, question, score, comment=None, lesson=LESSON, notebook=None):
     with nbgrader_gradebook(root) as book:
-        grade = book.find_grade(question, lesson, lesson, student)
+        grade = book.find_grade(question, notebook or lesson, lesson, student)
         grade.manual_score, grade.needs_manual_grade = score, False
         if comment:
-            book.find_comment(question, lesson, lesson, student).manual_comment = comment
+            book.find_comment(
+                question, notebook or lesson, lesson, student
+            ).manual_comment = comment
 
 
 def curves(figure, panel=0):

@@ -102,6 +102,11 @@ def is_being_replaced(folder: Path) -> bool:
     return (folder / _REPLACING).exists()
 
 
+def is_leftover(name: str) -> bool:
+    """Return whether a file in a submission's folder was left by a command that was stopped."""
+    return name == _REPLACING or (name.startswith(".") and name.endswith(".partial"))
+
+
 def write_timestamp(folder: Path, time: datetime | None) -> None:
     """Make a submission's timestamp.txt say this time, unless it does already."""
     if _read_timestamp(folder) != (time and to_naive_utc(time)):

@@ -111,7 +111,8 @@ class Intake:
     def _read_folder(self, folder: Path) -> tuple[StoredAttempt, list[Upload]]:
         """Describe what a folder in submitted/ holds as an attempt, and return its files too."""
         course, stamp = self._assignment.course, folder / submitted.TIMESTAMP
-        uploads = read_uploads(folder, course.settings)
+        found = read_uploads(folder, course.settings)
+        uploads = [each for each in found if not submitted.is_leftover(each.name)]
         text = stamp.read_text("utf-8-sig", "replace") if stamp.is_file() else ""
         time = parse_time(text, UTC)  # as nbgrader reads a time with no zone
         attempt = StoredAttempt(

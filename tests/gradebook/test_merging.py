@@ -1,43 +1,15 @@
 """`students merge`, stopped at any point and run again, ends like a clean run."""
 
 import itertools
-import os
 import shutil
 
 import pytest
 from classroom import Classroom
+from killing import killed_at
 from ordinary import Homework, answer, asserts, course_of, write_notebook, written
-from sqlalchemy.orm import Session
 from support import mark_by_hand, stored_marks
 
 CELLS = [answer("x", "x = 1"), asserts("test", "assert x == 1"), written("why")]
-CHANGES = [(os, name) for name in ("rename", "replace", "unlink", "rmdir")] + [(Session, "commit")]
-
-
-class Killed(BaseException):
-    pass
-
-
-def killed_at(point, room, command):
-    """Returns whether the command was still running at that change. None is made after it."""
-    count = itertools.count()
-
-    def dying(real):
-        def change(*arguments, **options):
-            if next(count) >= point:
-                raise Killed
-            return real(*arguments, **options)
-
-        return change
-
-    with pytest.MonkeyPatch.context() as patch:
-        for owner, name in CHANGES:
-            patch.setattr(owner, name, dying(getattr(owner, name)))
-        try:
-            room(*command)
-        except Killed:
-            return True
-    return False
 
 
 def state(root):

@@ -1,13 +1,15 @@
 """Entering a submission's automatic marks, and deciding which manual ones still belong to it."""
 
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
 from nbgrader import api
-from small_lesson import NAME, TEMPLATE, marked_work
+from small_lesson import NAME, OUTLINE, TEMPLATE, marked_work
 
+from autograder.gradebook.mark_history import MarkHistory
+from autograder.gradebook.part_marks import PartMarks
 from autograder.gradebook.records import Origin
 from autograder.gradebook.submission_update import IncomingSubmission, SubmissionUpdate
 from autograder.grading.results import GradedSubmission, Report
@@ -15,8 +17,7 @@ from autograder.notebooks.template import Outline
 
 pytestmark = pytest.mark.fast
 
-OUTLINE = Outline(NAME, [TEMPLATE])
-NOON, HOUR = datetime(2027, 3, 1, 12), timedelta(hours=1)
+NOON = datetime(2027, 3, 1, 12)
 UNREADABLE = GradedSubmission(Report("work.ipynb", NAME, "unreadable"))
 
 
@@ -27,11 +28,18 @@ class Submission:
         self.timestamp, self.record = timestamp, None
         self.notebooks = [SimpleNamespace(flagged=False)]
         self.rows = {name: (api.Grade(), api.Comment()) for name in OUTLINE.parts}
+        self.histories = {name: MarkHistory() for name in OUTLINE.parts}
 
-    def enter(self, graded, time=None, outline=OUTLINE):
-        filing = IncomingSubmission("ann", graded, Origin(), time and time.replace(tzinfo=UTC))
-        update = SubmissionUpdate(outline, filing, self.record)
-        self.record = update.enter(self, {name: self.rows[name] for name in outline.parts})
+    def enter(self, graded, time=None, outline=OUTLINE, outgoing=None):
+        time = time and time.replace(tzinfo=UTC)
+        update = SubmissionUpdate(
+            outline, IncomingSubmission("ann", graded, Origin(), time, outgoing), self.record
+        )
+        parts = {
+            name: PartMarks(*self.rows[name], part.points, self.histories[name])
+            for name, part in outline.parts.items()
+        }
+        self.record = update.enter(self, parts)
         self.changes = update.changes
         return self
 
@@ -70,7 +78,7 @@ LATER_WORK = {
     "a new file with the same answer": ([SAME], KEPT),
     "other spacing": ([marked_work(digest="second", q_why=" Because.\n")], KEPT),
     "another answer changed": ([marked_work(digest="second", q_how="New.")], KEPT),
-    "an unreadable file": ([UNREADABLE], KEPT),
+    "a new answer, then the old one": ([REWRITTEN, SAME], KEPT),
     "an unreadable file, then the same answer": ([UNREADABLE, SAME], KEPT),
     "a new answer": ([REWRITTEN], WITHDRAWN),
     "a new answer, then a regrade": ([REWRITTEN, REWRITTEN], WITHDRAWN),
@@ -87,7 +95,22 @@ def test_a_manual_mark_lasts_as_long_as_its_answer(later, state):
     assert submission.state("q_why") == state
     record, count = submission.record, int(state == WITHDRAWN)
     assert record.withdrawn == ["q_why"] * count
-    assert ["1.5" in line and "Nearly" in line for line in record.history] == [True] * count
+    assert [each.given for each in submission.histories["q_why"].entries] == [(1.5, 0, "Nearly")]
+
+
+OVERRULED = {
+    "a regrade": (marked_work(total=0), KEPT),
+    "another answer changed": (marked_work(total=0, digest="second", q_why="New."), KEPT),
+    "the test mended": (marked_work(), WITHDRAWN),
+    "a helper mended": (marked_work(digest="second"), WITHDRAWN),
+}
+
+
+@pytest.mark.parametrize(("later", "state"), OVERRULED.values(), ids=OVERRULED)
+def test_an_overruling_lasts_as_long_as_the_verdict(later, state):
+    submission = Submission().enter(marked_work(total=0)).mark("total", 1.5, "Nearly")
+    assert submission.enter(later).state("total") == state
+    assert submission.enter(marked_work(total=0)).state("total") == KEPT
 
 
 def test_marking_the_new_answer_ends_the_wait():
@@ -109,12 +132,12 @@ def test_the_instructor_is_told_of_each_score_that_moves(graded, changes):
     assert Submission().enter(marked_work(double=1)).enter(graded).changes == changes
 
 
-@pytest.mark.parametrize(
-    ("graded", "time", "stored"),
-    [(marked_work(), None, NOON), (SAME, None, None), (SAME, NOON + HOUR, NOON + HOUR)],
-)
-def test_a_time_belongs_to_its_file(graded, time, stored):
-    assert Submission().enter(marked_work(), NOON).enter(graded, time).timestamp == stored
+def test_the_instructor_is_told_when_new_work_has_no_time():
+    submission = Submission().enter(marked_work(), NOON).enter(SAME)
+    assert (submission.timestamp, submission.changes) == (
+        None,
+        ["the new file has no time, so it is not late"],
+    )
 
 
 @pytest.mark.parametrize(("reasons", "flagged"), [([], False), (["A"], False), (["A", "B"], True)])
@@ -127,13 +150,18 @@ def test_a_flag_that_a_marker_cleared_returns_only_for_a_new_reason(reasons, fla
     assert notebook.flagged == flagged
 
 
-@pytest.mark.parametrize(("time", "inherited"), [(NOON, []), (None, []), (NOON + HOUR, ["q_why"])])
-def test_nbgraders_manual_marks_are_kept_and_flagged_if_the_work_is_newer(time, inherited):
-    submission = Submission(NOON).mark("q_why", 1.5, "Nearly")
-    for _ in range(2):  # a regrade changes nothing
-        record = submission.enter(marked_work(), time).record
-        assert (submission.state("q_why"), record.inherited) == (KEPT, inherited)
-        assert ["q_why" in flag for flag in record.review_flags] == [True] * len(inherited)
+@pytest.mark.parametrize(("graded", "state"), [(marked_work(), KEPT), (REWRITTEN, WITHDRAWN)])
+def test_nbgraders_manual_marks_belong_to_the_files_that_it_graded(graded, state):
+    submission = Submission(NOON).mark("q_why", 1.5, "Nearly").enter(graded, outgoing=marked_work())
+    assert (submission.state("q_why"), submission.record.review_flags) == (state, [])
+
+
+def test_they_are_kept_and_flagged_until_marked_again_if_those_files_are_gone():
+    submission = Submission(NOON).mark("q_why", 1.5, "Nearly").enter(marked_work())
+    record = submission.mark("q_how", 1).enter(marked_work()).record
+    assert (submission.state("q_why"), record.inherited) == (KEPT, ["q_why"])
+    assert "q_why were given to earlier work" in record.review_flags[0]
+    assert submission.mark("q_why", 1).enter(marked_work()).record.review_flags == []
 
 
 def test_a_part_is_newer_than_the_work_until_new_work_comes_in():

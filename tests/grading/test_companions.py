@@ -43,7 +43,7 @@ UUID = "mine-0a1b2c3d-0000-4000-8000-0123456789ab.py"
         ("open('data.csv')", ["a-1.csv"], [], {"a-1.csv": "a-1.csv"}),
         ("'a.csv', 'a-1.csv'", ["a-1.csv"], ["a.csv"], {"a.csv": "a.csv", "a-1.csv": "a-1.csv"}),
         ("'a.csv', f'a-{i}.csv'", ["a-2.csv"], ["a-1.csv"], {n: n for n in ("a-1.csv", "a-2.csv")}),
-        ("import mine", [], ["mine.py"], {}),
+        ("1", [], ["mine.py"], {}),
         ("1", ["tested-1.py"], [], {"tested.py": "tested-1.py"}),
         ("1", ["used-1.py"], [], {"used.py": "used-1.py"}),
         ("1", ["notes-1.txt"], [], {"notes.txt": "notes-1.txt"}),
@@ -82,3 +82,15 @@ def test_namesakes_beside_two_notebooks_are_flagged_if_they_differ(tmp_path, sec
     assert selection.companions == {"mine.py": (0, 1)}
     flag = "All the notebooks ran beside hw/mine.py, though more/mine.py differs."
     assert selection.review_flags == [flag] * flags
+
+
+def test_a_module_that_was_not_handed_in_again_is_used_and_flagged(ps1):
+    selection, found = select(ps1, "import mine", ["hw.ipynb"], ["hw.ipynb", "mine.py", "old.py"])
+    assert found == {"mine.py": "mine.py"}
+    assert selection.review_flags == ["mine.py was taken from an earlier attempt."]
+
+
+def test_a_module_that_is_handed_in_alone_goes_with_the_earlier_notebook(ps1):
+    selection, found = select(ps1, "import mine", ["mine-1.py"], ["hw.ipynb", "mine.py"])
+    assert found == {"mine.py": "mine-1.py"}
+    assert "lacks hw.ipynb" in selection.review_flags[0]

@@ -210,7 +210,7 @@ def test_regrading_and_resubmitting_keep_manual_work(new_course):
     assert told.count('q_valley was given a mark of 1 and the comment "Half of it"') == 1
     assert "Clear" in feedback(root, "ann")
     assert query(root, "select flagged from submitted_notebook") == [(1,)]
-    assert len(list((root / "submitted" / "ann" / LESSON / ".earlier").iterdir())) == 2
+    assert len(list((root / "attempts" / "ann" / LESSON).glob("*.ipynb"))) == 3
     nbgrader("generate_assignment", LESSON, "--force", cwd=root)
     assert exported(root)["ann"] == row
 

@@ -22,8 +22,9 @@ def test_a_merge_loses_nothing_and_holds_for_later_work(room):
     assert room.column() == {"new": "8.0"}
     told = room("explain", LESSON, "old")
     assert all(fact in told for fact in ("Same answer", "Other answer", "extension of 3 days"))
-    (earlier,) = (room.root / "submitted" / "new" / LESSON / ".earlier").iterdir()
-    assert b"Another." in earlier.read_bytes()
+    kept = (room.root / "attempts" / "new" / LESSON).iterdir()
+    assert sorted(b"Another." in path.read_bytes() for path in kept) == [False, True]
+    assert "It came in as old" in room("attempts", LESSON, "old")
 
     room.grade({"old.ipynb": WHOLE})
     assert room.column() == {"new": "12.0"}
