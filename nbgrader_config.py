@@ -14,6 +14,12 @@ c.Grader.seed = 2026
 c.Grader.timezone = "UTC"
 c.Grader.late_penalty_per_day = 0.0  # 0.1 takes a tenth of the maximum for each day begun
 c.Grader.grace_minutes = 0  # lateness up to this is forgiven
+c.Grader.slip_days = 0  # late days that each student has for the term, before any penalty
+
+c.Grader.attempt = "latest"  # or "best"
+c.Grader.weights = {}  # such as {"07_capstone": 40}; a lesson that is not named weighs its points
+c.Grader.drop_lowest = 0
+c.Grader.resits = {}  # such as {"resit": "07_capstone"}
 
 c.Grader.written_per_lesson = 4  # from 0 to 4; the others go out as twins that the grader marks
 

@@ -174,7 +174,7 @@ def show_summary(assignment: "Assignment", summary: "Summary") -> None:
     warn(summary.warnings)
     source = f"{summary.source} ({summary.lms})"
     say(f"Graded {assignment.name} from {source}. Submissions: {summary.count}", "bold")
-    terminal.show_class(summary.rows)
+    terminal.show_class(assignment, summary.rows)
     terminal.show_list("Not placed", summary.unplaced)
     terminal.show_list("Marks that changed", summary.changes, in_full=True)
     feedback = shorten_path(assignment.course.folders.top("feedback"))

@@ -65,12 +65,14 @@ def excuse(
 
 @app.command(rich_help_panel=TERM)
 def explain(lesson: LessonName, student: StudentId) -> None:
-    """Show how one student's mark came about: the file, each part, and any penalty."""
+    """Show how one student's mark came about: each part, any penalty, and the term."""
     from autograder.reports.explanation import explain_grade
-    from autograder.workflows.students import read_student_grade
+    from autograder.workflows.students import explain_term, read_student_grade
 
     assignment = open_course().require_assignment(lesson)
-    (title, lines), *sections = explain_grade(assignment, read_student_grade(assignment, student))
+    row = read_student_grade(assignment, student)
+    (title, lines), *sections = explain_grade(assignment, row)
+    sections.append(("The term", explain_term(assignment.course, row.student_id)))
     _show_section(title, lines)
     for title, lines in sections:
         if lines:

@@ -1,5 +1,6 @@
 """This module reads the kit's settings, and names the exporters that plug it into nbgrader."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
@@ -28,6 +29,10 @@ class Settings(Limits):
     late_penalty_per_day: float = 0.0
     grace_minutes: float = 0.0
     attempt: str = "latest"
+    slip_days: int = 0
+    drop_lowest: int = 0
+    weights: tuple[tuple[str, float], ...] = ()  # as pairs, since settings must be hashable
+    resits: tuple[tuple[str, str], ...] = ()
     written_per_lesson: int = 4
     show_hidden_tests: bool = False
     real_kernel: tuple[str, ...] = ()  # assignments that run outside the sandbox
@@ -40,6 +45,15 @@ class Settings(Limits):
     def zone(self) -> ZoneInfo:
         """Return the course's time zone."""
         return ZoneInfo(self.timezone)
+
+    @functools.cached_property
+    def originals(self) -> dict[str, str]:
+        """Return the lesson that each resit counts as. A resit's resit counts as the same one."""
+        resits = dict(self.resits)
+        originals = dict(resits)
+        for _ in resits:
+            originals = {name: resits.get(lesson, lesson) for name, lesson in originals.items()}
+        return originals
 
     @property
     def file_bytes(self) -> int:
@@ -62,7 +76,15 @@ def read_settings(config: Config) -> Settings:
             raise UserError(f"c.Grader.{name} must be {wanted}, not {value!r}.")
     given: dict[str, Any] = dict(config.Grader)
     given["real_kernel"] = tuple(given.get("real_kernel", ()))
-    return Settings(**given)
+    given |= {name: tuple(given.get(name, {}).items()) for name in ("weights", "resits")}
+    settings = Settings(**given)
+    if circular := [name for name in settings.originals.values() if name in settings.originals]:
+        raise UserError(f"c.Grader.resits makes {circular[0]} a resit of itself.")
+    if weighed := [name for name, _ in settings.weights if name in settings.originals]:
+        raise UserError(
+            f"Take {weighed[0]} out of c.Grader.weights: a resit has the weight of its lesson."
+        )
+    return settings
 
 
 def _unmet_requirement(name: str, value: Any, default: object) -> str | None:
@@ -83,12 +105,30 @@ def _make_range_test(low: float, high: float, *kinds: type) -> Callable[[Any], b
     return lambda value: type(value) in kinds and low <= value <= high
 
 
+def _make_dict_test(is_valid: Callable[[Any], bool]) -> Callable[[Any], bool]:
+    """Return a test for a dict from lessons' names to valid values."""
+    return lambda value: (
+        isinstance(value, dict)
+        and all(isinstance(name, str) and is_valid(each) for name, each in value.items())
+    )
+
+
 _Rule = tuple[str, Callable[[Any], bool]]
 _SWITCH: _Rule = "True or False", lambda value: isinstance(value, bool)
 _POSITIVE: _Rule = "a positive number", _make_range_test(1e-9, 1e12, int, float)
 _RULES: dict[str, _Rule] = {
     "timezone": ("a zone's name, such as 'Europe/Zurich'", _is_zone),
     "attempt": ("'latest' or 'best'", lambda value: value in ("latest", "best")),
+    "slip_days": ("a whole number of days", _make_range_test(0, 3650, int)),
+    "drop_lowest": ("a whole number of lessons", _make_range_test(0, 1000, int)),
+    "weights": (
+        "a dict of lessons and numbers from 0 up, such as {'04_ridge': 2}",
+        _make_dict_test(_make_range_test(0, 1e12, int, float)),
+    ),
+    "resits": (
+        "a dict of resits and their lessons, such as {'resit': '10_exam'}",
+        _make_dict_test(lambda lesson: isinstance(lesson, str)),
+    ),
     "seed": ("a whole number below 2**32", _make_range_test(0, 2**32 - 1, int)),
     "max_processes": ("a positive whole number", _make_range_test(1, 10**6, int)),
     "late_penalty_per_day": ("a fraction from 0 to 1", _make_range_test(0, 1, int, float)),

@@ -8,7 +8,7 @@ from autograder.course.assignment import Assignment
 from autograder.course.course import Course
 from autograder.errors import UserError
 from autograder.gradebook.database import connect
-from autograder.gradebook.lateness import format_time
+from autograder.gradebook.deadlines import format_time
 from autograder.gradebook.queries import find_assignment_row
 from autograder.gradebook.tables import API_URL, COLUMNS, KEY_DIGESTS, LESSONS, put, rows_of
 

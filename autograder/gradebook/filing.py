@@ -15,6 +15,7 @@ from autograder.gradebook.counting import AttemptPolicy
 from autograder.gradebook.lateness import LatePolicy
 from autograder.gradebook.queries import StoredSubmission
 from autograder.gradebook.records import Origin
+from autograder.gradebook.slip_days import read_slip_days
 from autograder.grading.batch import Job
 from autograder.grading.file_selection import Upload
 from autograder.grading.results import AnswerDigests, GradedSubmission
@@ -44,7 +45,8 @@ class Filer:
 
     def __init__(self, book: Gradebook, stored: Mapping[str, StoredSubmission]) -> None:
         self._book, self.assignment, self._stored = book, book.assignment, stored
-        self._late_policy = LatePolicy(self.assignment, book.assignment_row.duedate)
+        slip_days = read_slip_days(book.database, book.course)
+        self._late_policy = LatePolicy(self.assignment, book.assignment_row.duedate, slip_days)
         self._policy = AttemptPolicy(self.assignment, self._late_policy)
         self._accommodations = read_accommodations(book.database, self.assignment.name)
 

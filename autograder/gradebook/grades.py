@@ -14,6 +14,7 @@ from autograder.gradebook.lateness import LatePolicy
 from autograder.gradebook.queries import Scores, StoredSubmission
 from autograder.gradebook.records import Origin, Record
 from autograder.gradebook.roster import Student, excluded_ids, read_roster
+from autograder.gradebook.slip_days import SlipDays, read_slip_days
 from autograder.gradebook.student_grade import GradeStatus, PartGrade, StudentGrade
 
 NOT_GRADED = "Handed in, but not graded yet."
@@ -32,7 +33,9 @@ def read_grades(assignment: Assignment, only: str | None = None) -> list[Student
         roster = read_roster(database, only)
         accommodations = read_accommodations(database, assignment.name)
         attempts = read_attempts(database, assignment.name, only)
-        builder = _GradeBuilder(assignment, assignment_row)
+        builder = _GradeBuilder(
+            assignment, assignment_row, read_slip_days(database, assignment.course, only)
+        )
     if only:
         students = {only}
     else:
@@ -50,7 +53,7 @@ def read_grades(assignment: Assignment, only: str | None = None) -> list[Student
 class _GradeBuilder:
     """A builder turns what is stored about one assignment into students' grades."""
 
-    def __init__(self, assignment: Assignment, assignment_row: Any) -> None:
+    def __init__(self, assignment: Assignment, assignment_row: Any, slip_days: SlipDays) -> None:
         self._assignment, self._outline = assignment, assignment.outline
         self._cells = queries.cell_ids(assignment_row, self._outline)
         self._points = {name: part.points for name, part in self._outline.parts.items()}
@@ -58,7 +61,7 @@ class _GradeBuilder:
         self._blank = [PartGrade(name, points) for name, points in self._points.items()]
         ours = {self._cells[name][0]: points for name, points in self._points.items()}
         self._agrees_with_nbgrader = ours == queries.cell_points(assignment_row)
-        self._policy = LatePolicy(assignment, assignment_row.duedate)
+        self._policy = LatePolicy(assignment, assignment_row.duedate, slip_days)
         self._attempt_policy = AttemptPolicy(assignment, self._policy)
 
     def build(

@@ -1,10 +1,9 @@
-"""This module works out when each student's submission was due, and what being late costs."""
+"""This module works out what being late costs."""
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from traitlets.utils.importstring import import_item
@@ -14,15 +13,10 @@ from autograder.course.configuration import importing_from
 from autograder.course.course import Course
 from autograder.errors import UserError
 from autograder.gradebook.accommodations import Accommodation
+from autograder.gradebook.deadlines import DAY, Deadline, in_days
 from autograder.gradebook.queries import StoredSubmission
+from autograder.gradebook.slip_days import SlipDays
 from autograder.gradebook.student_grade import StudentGrade, Timing
-
-_DAY = timedelta(days=1)
-
-
-def format_time(time: datetime) -> str:
-    """Return a time in the form in which staff are shown it."""
-    return f"{time:%Y-%m-%d %H:%M %Z}"
 
 
 class Lateness(NamedTuple):
@@ -30,31 +24,23 @@ class Lateness(NamedTuple):
 
     days: int = 0
     penalty: float = 0.0
-    reason: str = ""
+    reasons: tuple[str, ...] = ()
+    slip_days: int = 0  # that it takes
 
 
 class LatePolicy:
     """A late policy applies the course's rules to one assignment's due date."""
 
-    def __init__(self, assignment: Assignment, due: datetime | None) -> None:
+    def __init__(self, assignment: Assignment, due: datetime | None, slip_days: SlipDays) -> None:
         self._settings, self._parts = assignment.course.settings, assignment.outline.parts
-        self._due, self._plugin = self._to_local(due), load_late_plugin(assignment.course)
+        self._name, self._slip_days = assignment.name, slip_days
+        self._deadline = Deadline(self._settings, due)
+        self._plugin = load_late_plugin(assignment.course)
 
     def timing(self, stored: StoredSubmission | None, accommodation: Accommodation) -> Timing:
-        """Return when a student handed in and when they were due, with their longest extension.
-
-        Days are calendar days in the course's time zone, so a clock change moves no deadline.
-        """
-        own = self._to_local(accommodation.due)
-        due, reasons = own or self._due, []
-        if own and own != self._due:
-            reasons.append(f"Their own due date in the LMS is {format_time(own)}.")
-        days = accommodation.days or (stored.extension / _DAY if stored and stored.extension else 0)
-        if longest := max(days, accommodation.standing_days):
-            kind = "an" if days == longest else "a standing"
-            reasons.append(f"They have {kind} extension of {_in_days(longest)}.")
-            due = due and due + longest * _DAY
-        return Timing(self._to_local(stored.timestamp) if stored else None, due, tuple(reasons))
+        """Return when a student handed in and when they were due."""
+        handed_in, extension = (stored.timestamp, stored.extension) if stored else (None, None)
+        return self._deadline.timing(handed_in, extension, accommodation)
 
     def assess(
         self,
@@ -64,43 +50,54 @@ class LatePolicy:
         due: datetime | None,
     ) -> Lateness:
         """Return how late work with these marks by part is, and a penalty of at most their sum."""
-        if not (handed_in and due):
-            return Lateness()
-        seconds = handed_in.timestamp() - due.timestamp()
-        if seconds <= 60 * self._settings.grace_minutes:
-            return Lateness(reason="It is within the minutes of grace." if seconds > 0 else "")
-        days = max(1, math.ceil((handed_in.astimezone(self._settings.zone) - due) / _DAY))
-        if self._plugin:
-            penalty = self._ask_plugin(student, scores, seconds)
-            reason = "nbgrader's late plugin sets the penalty."
-        else:
+        seconds = handed_in.timestamp() - due.timestamp() if handed_in and due else 0
+        if not (days := self._deadline.count_days_late(handed_in, due)):
+            return Lateness(reasons=("It is within the minutes of grace.",) if seconds > 0 else ())
+        covered = min(days, self._slip_days.count_left(student, self._name, due))
+        reasons = [f"It is {in_days(days)} late, and takes {in_days(covered, 'slip day')}."]
+        reasons, penalty = reasons if covered else [], 0.0
+        if days > covered and self._plugin:
+            penalty = self._ask_plugin(student, scores, seconds - covered * DAY.total_seconds())
+            reasons.append("nbgrader's late plugin sets the penalty.")
+        elif days > covered:
             rate = self._settings.late_penalty_per_day
-            penalty = days * rate * sum(part.points for part in self._parts.values())
+            penalty = (days - covered) * rate * sum(part.points for part in self._parts.values())
             cost = f"{100 * rate:g}% of the maximum for each day begun"
-            reason = f"It is {_in_days(days)} late, at {cost}."
-        return Lateness(days, _cap(penalty, scores), reason)
+            opening = "That leaves it" if covered else "It is"
+            reasons.append(f"{opening} {in_days(days - covered)} late, at {cost}.")
+        return Lateness(days, _cap(penalty, scores), tuple(reasons), covered)
 
     def apply_penalty(self, row: StudentGrade, stored: StoredSubmission) -> StudentGrade:
-        """Return the grade with its days late, and a penalty that is at most its score."""
-        handed_in, due = row.timing.handed_in, row.timing.due
-        if handed_in and due:
+        """Return the grade with its days late, its slip days and its penalty."""
+        timing = row.timing
+        if timing.handed_in and timing.due:
             row = replace(row, flagged_late=False)  # the times overrule the LMS's flag
         scores = {} if row.score is None else {item.name: item.score or 0 for item in row.items}
-        late = self.assess(row.student_id, scores, handed_in, due)
-        has_own_rule = self._settings.late_penalty_per_day
-        if not stored.record and (stored.penalty is not None or not has_own_rule):
-            reason = "nbgrader set the penalty." if stored.penalty else ""
-            late = Lateness(late.days, _cap(stored.penalty or 0, scores), reason)
-        if late == Lateness():
-            return row
-        if late.reason:
-            row = replace(
-                row, timing=replace(row.timing, reasons=(*row.timing.reasons, late.reason))
+        late = self.assess(row.student_id, scores, timing.handed_in, timing.due)
+        if not stored.record and stored.penalty is not None:
+            reasons = ("nbgrader set the penalty.",) if stored.penalty else ()
+            late = Lateness(late.days, _cap(stored.penalty, scores), reasons)
+        elif not (stored.record or self._settings.late_penalty_per_day):
+            late = Lateness(late.days, slip_days=late.slip_days)  # nbgrader has asked any plugin
+        if row.status == "excused":
+            late = Lateness(late.days)
+        if self._slip_days.budget:
+            left = self._slip_days.count_left(row.student_id, self._name, timing.due)
+            timing = replace(
+                timing, slip_days_used=late.slip_days, slip_days_left=left - late.slip_days
             )
-        if late.penalty and row.origin.flagged_on_time:
-            flag = f"{row.origin.lms} does not call this late. If it is not, use `extend`."
-            row = replace(row, review_flags=[*row.review_flags, flag])
-        return replace(row, days_late=late.days, late_penalty=late.penalty)
+        elif late == Lateness():
+            return row
+        flags = row.review_flags
+        if (late.penalty or late.slip_days) and row.origin.flagged_on_time:
+            flags = [
+                *flags,
+                f"{row.origin.lms} does not call this late. If it is not, use `extend`.",
+            ]
+        timing = replace(timing, reasons=(*timing.reasons, *late.reasons))
+        return replace(
+            row, timing=timing, review_flags=flags, days_late=late.days, late_penalty=late.penalty
+        )
 
     def _ask_plugin(self, student: str, by_part: Mapping[str, float], seconds: float) -> float:
         """Return the plugin's penalty. As in nbgrader, it is asked about each notebook in turn."""
@@ -114,18 +111,10 @@ class LatePolicy:
         except Exception as error:
             raise _plugin_error(error) from error
 
-    def _to_local(self, stored: datetime | None) -> datetime | None:
-        return stored and stored.replace(tzinfo=UTC).astimezone(self._settings.zone)
-
 
 def _cap(penalty: float, scores: Mapping[str, float]) -> float:
     """Return a penalty that is no more than the marks that it comes off."""
     return round(max(0.0, min(penalty, sum(scores.values()))), 2)
-
-
-def _in_days(count: float) -> str:
-    """Return a number of days as words, such as "1 day" or "2.5 days"."""
-    return f"{count:g} day{'' if count == 1 else 's'}"
 
 
 def _plugin_error(error: Exception) -> UserError:

@@ -1,7 +1,7 @@
 """A student's grade in one assignment combines automatic marks, manual marks and lateness."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 
 from autograder.gradebook.attempts import Attempts
@@ -37,6 +37,10 @@ class Timing:
     handed_in: datetime | None = None
     due: datetime | None = None  # for this student
     reasons: tuple[str, ...] = ()  # for that due date, and for any penalty
+    class_due: datetime | None = None
+    extension_days: float = 0.0
+    slip_days_used: int = 0
+    slip_days_left: int | None = None  # after this assignment, if the course gives any
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,22 @@ class StudentGrade:
         if self.status not in ("graded", "needs_marking"):
             return None
         return round(sum(item.score or 0 for item in self.items) - self.late_penalty, 2)
+
+    @property
+    def share(self) -> float | None:
+        """Return the score as a share of the points, or None if there is no score or no points."""
+        score, maximum = self.score, self.max_score
+        return None if score is None or not maximum else score / maximum
+
+    @property
+    def is_due(self) -> bool:
+        """Return whether the student's due date has passed, or they have none."""
+        return not self.timing.due or self.timing.due <= datetime.now(UTC)
+
+    @property
+    def is_awaited(self) -> bool:
+        """Return whether they have handed nothing in, but still have time to."""
+        return self.status == "missing" and not self.is_due
 
     @property
     def has_work(self) -> bool:

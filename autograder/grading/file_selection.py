@@ -217,8 +217,8 @@ def _add_companions(selection: Selection, attempts: Attempts, taken: set[Place])
     }
     selection.companions, flags = restore_names(names, text)
     selection.review_flags += flags
-    for name, at in selection.companions.items():
-        if at[0] > age and not originals & {*list_former_names(names[at])}:
+    for name, place in selection.companions.items():
+        if place[0] > age and not originals & {*list_former_names(names[place])}:
             selection.review_flags.append(f"{name} was taken from an earlier attempt.")
 
 

@@ -5,7 +5,7 @@ import os
 from autograder.course.assignment import Assignment
 from autograder.gradebook.attempt_store import AttemptFiles
 from autograder.gradebook.attempts import SECRET, Attempts, StoredAttempt
-from autograder.gradebook.lateness import format_time
+from autograder.gradebook.deadlines import format_time
 from autograder.gradebook.student_grade import StudentGrade
 
 _FILES_SHOWN = 5

@@ -15,6 +15,7 @@ from autograder.gradebook.student_grade import PartGrade, StudentGrade
 from autograder.reports.feedback import effective_result
 from autograder.reports.headings import headings
 from autograder.reports.pages import render_page, report_name
+from autograder.reports.terminal import describe_status
 
 STRUGGLING = 0.6  # of the points marked so far
 _BARS = 10
@@ -30,6 +31,16 @@ class _Topic:
     students: dict[str, None] = field(default_factory=dict)
     parts: Counter[str] = field(default_factory=Counter)
     advice: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def likely_share(self) -> float:
+        """Return a share of the class that very likely has it: the lower end of Wilson's interval.
+
+        So 4 of 7 marked answers rank above 4 of 58, and the first 1 of 1 does not top 30 of 58.
+        """
+        count, size, z_squared = len(self.students), self.out_of, 1.96**2
+        margin = math.sqrt(z_squared * (count * (size - count) / size + z_squared / 4))
+        return (count + z_squared / 2 - margin) / (size + z_squared)
 
 
 @dataclass(frozen=True)
@@ -74,13 +85,15 @@ def render_class_page(
         scores = [row.score or 0 for row in scored]
     else:
         scores = [sum(i.score or 0 for i in row.items if i.name in counted) for row in scored]
+    statuses = {row.student_id: describe_status(row, assignment) for row in rows}
     return render_page(
         "class.html",
         lesson=assignment.name,
         course=assignment.course.folders.course_id,
         rows=rows,
-        counts=Counter(row.status for row in rows),
-        topics=sorted(topics, key=lambda topic: -len(topic.students)),
+        statuses=statuses,
+        counts=Counter(statuses.values()),
+        topics=sorted(topics, key=lambda topic: -topic.likely_share),
         strugglers=sorted(_find_strugglers(scored, titles), key=lambda s: s.score / s.out_of),
         threshold=round(100 * STRUGGLING),
         exercises=[(titles[n], _count_outcomes(scored, items[n])) for n in outline.automatic],

@@ -3,7 +3,7 @@
 from datetime import tzinfo
 
 from autograder.course.assignment import Assignment
-from autograder.gradebook.lateness import format_time
+from autograder.gradebook.deadlines import format_time
 from autograder.gradebook.manual_marks import read_marks
 from autograder.gradebook.mark_history import MarkEntry
 from autograder.gradebook.student_grade import PartGrade, StudentGrade
@@ -115,4 +115,6 @@ def _explain_timing(row: StudentGrade) -> list[str]:
     lines += timing.reasons
     if row.late_penalty:
         lines.append(f"The penalty is {row.late_penalty:g} points.")
+    if timing.slip_days_left is not None:
+        lines.append(f"Slip days left after this lesson: {timing.slip_days_left}.")
     return lines

@@ -4,6 +4,7 @@ import functools
 
 import jinja2
 
+from autograder.gradebook.deadlines import format_time, in_days
 from autograder.typesetting.code import render_inline_code
 from autograder.typesetting.markdown import render_shared_markdown
 
@@ -29,6 +30,7 @@ def _jinja_environment() -> jinja2.Environment:
     )
     environment.filters |= {"points": _format_points, "report_name": report_name}
     environment.filters |= {"prose": render_shared_markdown, "inline_code": render_inline_code}
+    environment.filters |= {"time": format_time, "days": in_days}
     return environment
 
 

@@ -1,59 +1,22 @@
 """The term report shows each student's assignments side by side."""
 
-import functools
+import statistics
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from autograder.gradebook.student_grade import StudentGrade
+from autograder.gradebook.term_grade import TermGrade, to_percent
+from autograder.reports.class_report import STRUGGLING
 from autograder.reports.feedback import effective_result
 from autograder.reports.pages import render_page
+from autograder.reports.term_arithmetic import explain_percent
 
 _WEAK = 0.5  # of the points that have been marked
 _DROP = 0.25
-_RECENT = 2  # assignments
-
-
-@dataclass(frozen=True)
-class StudentTerm:
-    """A student's term holds their grade in each graded assignment, by the assignment's name."""
-
-    rows: dict[str, StudentGrade]
-
-    @property
-    def latest(self) -> StudentGrade:
-        """Return the grade in the last assignment, which supplies the student's name."""
-        return list(self.rows.values())[-1]
-
-    @functools.cached_property
-    def total(self) -> float | None:
-        """Return the sum of the scores, or None if no assignment has one."""
-        scores = [row.score for row in self.rows.values() if row.score is not None]
-        return round(sum(scores), 2) if scores else None
-
-    @functools.cached_property
-    def out_of(self) -> float:
-        """Return the points of all the assignments that the student is not excused from."""
-        return sum(row.max_score for row in self.rows.values() if row.status != "excused")
-
-    def lessons(self, *statuses: str) -> list[str]:
-        """Return the names of the assignments in which the student has one of these statuses."""
-        return [name for name, row in self.rows.items() if row.status in statuses]
-
-    @property
-    def concerns(self) -> list[str]:
-        """Return the signs that the student is falling behind, as sentences."""
-        missing = self.lessons("missing")
-        found = []
-        if len(missing) > 1 or set(missing) & set(list(self.rows)[-_RECENT:]):
-            found.append(f"Nothing handed in for {', '.join(missing)}.")
-        shares = [share for row in self.rows.values() if (share := _share_earned(row)) is not None]
-        recent, earlier = _mean(shares[-_RECENT:]), _mean(shares[:-1])
-        if shares and recent < _WEAK:
-            found.append(f"{recent:.0%} in their latest work.")
-        elif shares and shares[-1] <= earlier - _DROP:
-            found.append(f"Down from {earlier:.0%} to {shares[-1]:.0%} in their last lesson.")
-        return found
+_RECENT = 2  # lessons
+_BELOW_MEDIAN = 5  # percentage points, so that a class in which all do well has no lowest
 
 
 @dataclass(frozen=True)
@@ -66,28 +29,66 @@ class _Habit:
     repeaters: list[str]
 
 
-def group_by_student(grades: Mapping[str, Sequence[StudentGrade]]) -> list[StudentTerm]:
-    """Regroup each assignment's grades by student.
-
-    A student can lack a grade in one assignment, if all they have is an ungraded submission in
-    another. They count as missing there.
-    """
-    rows = {name: {row.student_id: row for row in found} for name, found in grades.items()}
-
-    def grade_of(student: str, name: str) -> StudentGrade:
-        parts = grades[name][0].items
-        return rows[name].get(student) or StudentGrade(student, "", "missing", parts)
-
-    students = sorted({student for found in rows.values() for student in found})
-    return [StudentTerm({name: grade_of(each, name) for name in rows}) for each in students]
-
-
-def render_term_page(course: str, students: Sequence[StudentTerm]) -> str:
+def render_term_page(course: str, students: Sequence[TermGrade]) -> str:
     """Render the term report: who is falling behind, which mistakes persist, and all the marks."""
-    behind = [(each, concerns) for each in students if (concerns := each.concerns)]
-    behind.sort(key=lambda pair: (pair[0].total or 0) / (pair[0].out_of or 1))
-    values = {"lessons": list(students[0].rows), "behind": behind, "habits": _find_habits(students)}
-    return render_page("term.html", course=course, students=students, **values)
+    settings, percents = students[0].settings, [each.percent for each in students]
+    known = [percent for percent in percents if percent is not None]
+    return render_page(
+        "term.html",
+        course=course,
+        students=students,
+        settings=settings,
+        weights=dict(settings.weights),
+        lessons={name: row.max_score for name, row in students[0].rows.items()},
+        median=statistics.median(known) if known else None,
+        behind=find_falling_behind(students),
+        habits=_find_habits(students),
+        explain_percent=explain_percent,
+    )
+
+
+def find_falling_behind(
+    students: Sequence[TermGrade],
+) -> list[tuple[TermGrade, float | None, list[str]]]:
+    """Return each such student, lowest first, with their percentage so far and the reasons.
+
+    That percentage leaves out unmarked answers, or a marker's backlog would put everyone here.
+    """
+    standings = [to_percent(each.count(_share_after_penalty)) for each in students]
+    ranked = sorted(each for each in standings if each is not None) or [0]
+    median = statistics.median(ranked)
+    lowest = min(ranked[(len(ranked) - 1) // 10], median - _BELOW_MEDIAN)
+    behind = []
+    for student, standing in zip(students, standings):
+        concerns = _find_concerns(student)
+        if standing is not None and not concerns:
+            if standing < 100 * STRUGGLING:
+                concerns.append(f"Under {STRUGGLING:.0%} for the term.")
+            elif standing <= lowest:
+                concerns.append(f"Among the lowest in the class, whose median is {median:.0f}%.")
+        if concerns:
+            behind.append((student, standing, concerns))
+    return sorted(behind, key=lambda each: each[1] or 0)
+
+
+def _find_concerns(student: TermGrade) -> list[str]:
+    """Return the signs in a student's latest lessons that they are falling behind, as sentences."""
+    never = datetime.min.replace(tzinfo=UTC)
+    firsts = {name: next(iter(each.values())) for name, each in student.sittings.items()}
+    lessons = [name for name, row in firsts.items() if row.is_due]
+    if all(firsts[name].timing.class_due for name in lessons):
+        lessons.sort(key=lambda name: firsts[name].timing.class_due or never)
+    missing, found = student.lessons("missing"), []
+    if len(missing) > 1 or set(missing) & set(lessons[-_RECENT:]):
+        found.append(f"Nothing handed in for {', '.join(missing)}.")
+    earned = ([_share_earned(row) for row in student.sittings[name].values()] for name in lessons)
+    shares = [max(known) for each in earned if (known := [s for s in each if s is not None])]
+    recent, earlier = _mean(shares[-_RECENT:]), _mean(shares[:-1])
+    if shares and recent < _WEAK:
+        found.append(f"{recent:.0%} in their latest work.")
+    elif shares and shares[-1] <= earlier - _DROP:
+        found.append(f"Down from {earlier:.0%} to {shares[-1]:.0%} in their last lesson.")
+    return found
 
 
 def _share_earned(row: StudentGrade) -> float | None:
@@ -102,6 +103,11 @@ def _share_earned(row: StudentGrade) -> float | None:
     return sum(item.score or 0 for item in marked) / points
 
 
+def _share_after_penalty(row: StudentGrade) -> float | None:
+    share = _share_earned(row)
+    return None if share is None else max(0, share - row.late_penalty / row.max_score)
+
+
 def _mean(shares: Sequence[float]) -> float:
     return sum(shares) / len(shares) if shares else 0
 
@@ -113,7 +119,7 @@ def _advice_by_mistake(row: StudentGrade) -> dict[str, str]:
     return {id_: advice for each in results if each for id_, advice in each.advice.items()}
 
 
-def _find_habits(students: Sequence[StudentTerm]) -> list[_Habit]:
+def _find_habits(students: Sequence[TermGrade]) -> list[_Habit]:
     habits: dict[str, _Habit] = {}
     for student in students:
         made = defaultdict(list)

@@ -4,11 +4,15 @@ import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 
 from autograder.gradebook.student_grade import StudentGrade
 from autograder.grading.results import Report
+
+if TYPE_CHECKING:
+    from autograder.course.assignment import Assignment
 
 _LONGEST_LIST = 25
 _FEW = 3
@@ -87,7 +91,14 @@ def summarise_by_student(messages: Iterable[tuple[StudentGrade, str]]) -> list[s
     return sorted(lines)
 
 
-def show_class(rows: Sequence[StudentGrade]) -> None:
+def describe_status(row: StudentGrade, assignment: "Assignment") -> str:
+    """Return a grade's status, in which work is missing only if it is expected by now."""
+    if row.status == "missing" and assignment.name in assignment.course.settings.originals:
+        return "not resitting"
+    return "not yet due" if row.is_awaited else row.status
+
+
+def show_class(assignment: "Assignment", rows: Sequence[StudentGrade]) -> None:
     """Print what a class got wrong, and who needs the instructor."""
     results = [(row, result) for row in rows if row.report for result in row.report.exercises]
     made = Counter(f"{r.name}: {mistake}" for _, r in results for mistake in r.mistakes)
@@ -100,10 +111,12 @@ def show_class(rows: Sequence[StudentGrade]) -> None:
     show_list("Timed out", slow, in_full=True)
     late = [row for row in rows if row.late_penalty]
     show_list("Penalised for lateness", (f"{row.label}: -{row.late_penalty:g}" for row in late))
+    slipped = (f"{r.label}: {used}" for r in rows if (used := r.timing.slip_days_used))
+    show_list("Slip days used", slipped)
     flagged = [row for row in rows if row.flagged_late]
     show_list("Flagged late by the LMS, with nothing deducted", (row.label for row in flagged))
     for title, status in (("Excused", "excused"), ("Nothing handed in", "missing")):
-        show_list(title, (row.label for row in rows if row.status == status))
+        show_list(title, (row.label for row in rows if describe_status(row, assignment) == status))
 
 
 def show_marks(rows: Sequence[StudentGrade]) -> None:

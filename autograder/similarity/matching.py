@@ -63,6 +63,11 @@ class Comparison:
             for strand, fragments in writing.strands.items():
                 self._holders[strand].update(fragments)
         self._worth_by_kind = _worth_by_kind(self._holders, self._size)
+        # A line is not rare for standing in an unusual place, if the class has it in another.
+        self._anywhere = Counter[str]()
+        for holders in self._holders.values():
+            self._anywhere.update(holders)  # a writing has each fragment in only one strand
+        self._in_solutions = {text for texts in published.strands.values() for text in texts}
         code = self._sum_evidence(strand for strand in self._holders if strand[1] != "prose")
         prose = self._sum_evidence(strand for strand in self._holders if strand[1] == "prose")
         self._usual_code = _usual_score(code[0])
@@ -89,14 +94,17 @@ class Comparison:
             vectoriser = CountVectorizer(analyzer=list, vocabulary=list(holders), dtype=np.float32)
             has = vectoriser.transform(each.strands.get(strand, ()) for each in self._writings)
             # Two students who each wrote, or took, the published answer did not take each other's.
-            published = set(self._published.strands.get(strand, ()))
-            weights = self._weights(strand[1], np.array(list(holders.values())))
-            weights *= [text not in published for text in holders]
+            weights = self._weights(strand[1], self._count_holders(holders))
+            weights *= [text not in self._in_solutions for text in holders]
             shared = (has @ has.T).toarray()
             rare = (has.multiply(weights.astype(np.float32)).tocsr() @ has.T).toarray()
             totals[0] += rare * _ramp(_cosines(shared), *_ALIKE)
             totals[1] += shared
         return totals
+
+    def _count_holders(self, fragments: Iterable[str]) -> Counts:
+        """Return how many students have each of these fragments, anywhere in their work."""
+        return np.array([self._anywhere[text] for text in fragments], int)
 
     def _weights(self, kind: FragmentKind, holders: Counts) -> NDArray[np.float64]:
         """Return each fragment's weight: most if only two have it, and nothing if a crowd has."""
@@ -158,8 +166,8 @@ class Comparison:
             if likeness <= low:
                 continue
             if second is not None:
-                shared -= set(self._published.strands.get(strand, ()))
-            holders = np.array([self._holders[strand][text] for text in shared], int)
+                shared -= self._in_solutions
+            holders = self._count_holders(shared)
             weigh = self._published_weights if second is None else self._weights
             worth = weigh(strand[1], holders)
             if evidence := float(worth.sum() * _ramp(likeness, low, high)):

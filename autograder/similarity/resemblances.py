@@ -111,14 +111,16 @@ def _describe_overlap(overlap: Overlap, writing: Writing, is_classmate: bool) ->
 
 
 def _quote_overlap(overlap: Overlap, writing: Writing) -> str:
-    """Return the longest shared passage or, for code, its whole line."""
+    """Return the longest shared passage, its whole line if it is code, or else the names."""
     place, kind = overlap.strand
+    if kind == "names":  # the lines that they stand in may be everyone's
+        return ", ".join(sorted(overlap.fragments, key=lambda name: (-len(name), name))[:4])
     stretches = _highlight_place(writing, place, set(overlap.fragments))
     lengths = [len(text) if is_shared else 0 for text, is_shared in stretches]
     longest = lengths.index(max(lengths))
     texts = [text for text, _ in stretches]
     quote = texts[longest]
-    if kind in ("code", "names"):
+    if kind == "code":
         before, after = "".join(texts[:longest]), "".join(texts[longest + 1 :])
         quote = before.rpartition("\n")[2] + quote + after.partition("\n")[0]
     quote = " ".join(quote.split())

@@ -6,6 +6,7 @@ An export replaces only an earlier export that has not been edited.
 import hashlib
 import os
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,17 +25,18 @@ from autograder.gradebook.database import connect, lock_course
 from autograder.gradebook.grades import read_grades
 from autograder.gradebook.student_grade import StudentGrade
 from autograder.gradebook.submitted import came_by_exchange
+from autograder.gradebook.term_grade import UNGRADED, TermGrade, grade_term, require_known_lessons
 from autograder.lms.columns import Column, ColumnSearch
 from autograder.lms.filling import Mark, fill_sheet
 from autograder.lms.grade_sheet import GradeSheet
 from autograder.lms.table import make_csv
-from autograder.reports.term import StudentTerm, group_by_student
 from autograder.reports.terminal import summarise_by_student
 from autograder.workflows.refreshing import (
     Term,
     list_graded,
     refresh_for_export,
     refresh_penalties_and_pages,
+    settle_term,
     warn_of_unfinished_marks,
     write_term_report,
 )
@@ -48,7 +50,7 @@ _REASONS = {
     "missing": ["missing"],
     "excused": ["excused"],
     "unmarked": ["needs_marking"],
-    "ungraded": ["ungraded", "unreadable", "grader_error"],
+    "ungraded": [*UNGRADED],
 }
 
 
@@ -94,17 +96,20 @@ def export_upload(
 
 def export_term(course: Course, output: Path) -> Export:
     """Write the term's CSV and report, and bring every assignment's pages up to date."""
+    require_known_lessons(course)
     with lock_course(course):
+        settle_term(course)
         graded = map(course.assignment, list_graded(course))
         term = {each.name: rows for each in graded if (rows := refresh_penalties_and_pages(each))}
     if not term:
         raise UserError("Nothing has been graded. Run `autograder grade LESSON` first.")
-    students = group_by_student(term)
+    students = grade_term(course, term)
     header = ["student_id", "name", *term, "total", "max_total", *_REASONS]
+    header += ["percent", "slip_days_used"]
     write_output(course, output, make_csv(header, map(_make_term_row, students)))
-    write_term_report(course, term)
+    write_term_report(course, students)
     headline = f"Wrote {output}. Students: {len(students)}. Lessons: {', '.join(term)}."
-    return Export(headline, _warn_of_term(course, term))
+    return Export(headline, _warn_of_term(course, term, students))
 
 
 def write_output(course: Course, output: Path, content: bytes) -> None:
@@ -179,14 +184,15 @@ def _make_plain_row(row: StudentGrade) -> list[str | float | None]:
     return [*cells, row.max_score, *scores, *late, "late" if row.flagged_late else None]
 
 
-def _make_term_row(student: StudentTerm) -> list[str | float | None]:
+def _make_term_row(student: TermGrade) -> list[str | float | None]:
     scores = [row.score for row in student.rows.values()]
     reasons = [" ".join(student.lessons(*statuses)) for statuses in _REASONS.values()]
     who = student.latest
-    return [who.student_id, who.name, *scores, student.total, student.out_of, *reasons]
+    sums = [student.total, student.out_of, *reasons, student.percent, student.slip_days_used]
+    return [who.student_id, who.name, *scores, *sums]
 
 
-def _warn_of_term(course: Course, term: Term) -> list[str]:
+def _warn_of_term(course: Course, term: Term, students: list[TermGrade]) -> list[str]:
     """Return warnings about assignments that are left out, and marks that are not final."""
     warnings = [
         f"{name} has marks, but is left out because the course no longer has its notebooks."
@@ -198,11 +204,22 @@ def _warn_of_term(course: Course, term: Term) -> list[str]:
         for name in course.assignment_names()
         if name not in term and course.assignment(name).students("submitted")
     ]
+    missing = Counter(name for student in students for name in student.lessons("missing"))
     for name, rows in term.items():
         warnings += find_warnings(course.assignment(name))
         warnings += [f"{name}: {warning}" for warning in warn_of_unfinished_marks(rows)]
-        if missing := sum(row.status == "missing" for row in rows):
-            warnings.append(f"{name}: {missing} handed nothing in, which adds nothing to a total.")
+        if count := missing[name]:
+            warnings.append(f"{name}: {count} handed nothing in, which counts as 0.")
+        if count := sum(not row.is_due for row in rows if row.status != "excused"):
+            warnings.append(
+                f"{name}: it is not yet due for {count}, so it is not in their percent."
+            )
+    weights = dict(course.settings.weights)
+    unweighted = [name for name in term if name not in {*weights, *course.settings.originals}]
+    if unweighted and any(weights.values()):
+        warnings.append(
+            f"These have no weight, so each weighs its points: {', '.join(unweighted)}."
+        )
     return warnings
 
 

@@ -13,8 +13,9 @@ from autograder.gradebook.filing import Filer
 from autograder.gradebook.grades import read_grades
 from autograder.gradebook.queries import nothing_graded, read_submissions
 from autograder.gradebook.student_grade import StudentGrade
+from autograder.gradebook.term_grade import TermGrade, grade_term, require_known_lessons
 from autograder.reports.publishing import write_pages
-from autograder.reports.term import group_by_student, render_term_page
+from autograder.reports.term import render_term_page
 from autograder.reports.terminal import summarise_by_student
 
 Term = dict[str, list[StudentGrade]]  # everyone's grades, by the assignment's name
@@ -44,6 +45,18 @@ def settle_attempts(assignment: Assignment, rows: Sequence[StudentGrade]) -> boo
     return True
 
 
+def settle_term(course: Course) -> None:
+    """Settle the attempts in every lesson, if one lesson's can change which is best in another.
+
+    That is so with slip days, which the attempt that counts in an earlier lesson may take.
+    """
+    if course.settings.slip_days and course.settings.attempt == "best":
+        assignments = [course.assignment(name) for name in list_graded(course)]
+        for _ in assignments:  # each round settles at least the next lesson that is due
+            if not sum(settle_attempts(each, read_grades(each)) for each in assignments):
+                break
+
+
 def refresh_penalties_and_pages(assignment: Assignment) -> list[StudentGrade]:
     """Store an assignment's late penalties, write its pages, and return the rows that they show."""
     rows = read_grades(assignment)
@@ -60,13 +73,15 @@ def refresh_penalties_and_pages(assignment: Assignment) -> list[StudentGrade]:
 def refresh_reports(course: Course, assignment_names: Sequence[str]) -> None:
     """Refresh those of these assignments that have marks, and the term report if there is one."""
     graded = list_graded(course)
-    names = [name for name in graded if name in assignment_names]
+    settle_term(course)
+    # Slip days that one lesson takes or gives back change the penalties in others.
+    names = [name for name in graded if name in assignment_names or course.settings.slip_days]
     fresh = {name: refresh_penalties_and_pages(course.assignment(name)) for name in names}
     if not graded:
         term_report_path(course).unlink(missing_ok=True)
     elif term_report_path(course).exists():
         term = {name: fresh.get(name) or read_grades(course.assignment(name)) for name in graded}
-        write_term_report(course, term)
+        write_term_report(course, grade_term(course, term))
 
 
 def read_settled_grades(assignment: Assignment, student: str) -> list[StudentGrade]:
@@ -79,11 +94,18 @@ def read_settled_grades(assignment: Assignment, student: str) -> list[StudentGra
     return rows
 
 
-def write_term_report(course: Course, term: Term) -> None:
+def read_term_grade(course: Course, student: str) -> TermGrade | None:
+    """Return one student's grade for the term, or None if nothing has been graded."""
+    require_known_lessons(course)
+    grades = {
+        name: read_settled_grades(course.assignment(name), student) for name in list_graded(course)
+    }
+    return next(iter(grade_term(course, grades)), None)
+
+
+def write_term_report(course: Course, students: Sequence[TermGrade]) -> None:
     """Write the report on the whole term."""
-    files.write(
-        term_report_path(course), render_term_page(course.folders.course_id, group_by_student(term))
-    )
+    files.write(term_report_path(course), render_term_page(course.folders.course_id, students))
 
 
 def refresh_for_export(assignment: Assignment) -> tuple[list[StudentGrade], list[str]]:
@@ -91,6 +113,7 @@ def refresh_for_export(assignment: Assignment) -> tuple[list[StudentGrade], list
 
     Raise UserError if nothing has been graded.
     """
+    settle_term(assignment.course)
     rows = refresh_penalties_and_pages(assignment)
     if not any(row.has_work for row in rows):
         raise nothing_graded(assignment.name)

@@ -11,15 +11,21 @@ from autograder.errors import UserError
 from autograder.gradebook import accommodations, merging, roster, submitted
 from autograder.gradebook.assignments import students_by_assignment
 from autograder.gradebook.database import connect, lock_course
+from autograder.gradebook.deadlines import format_time
 from autograder.gradebook.grades import read_grades
-from autograder.gradebook.lateness import format_time
 from autograder.gradebook.queries import nothing_graded
 from autograder.gradebook.roster import Student
 from autograder.gradebook.student_grade import StudentGrade
 from autograder.lms.intake import take_in_folders
 from autograder.lms.people import name_key, safe_id
 from autograder.reports.class_report import report_path
-from autograder.workflows.refreshing import list_graded, read_settled_grades, refresh_reports
+from autograder.reports.term_arithmetic import explain_percent
+from autograder.workflows.refreshing import (
+    list_graded,
+    read_settled_grades,
+    read_term_grade,
+    refresh_reports,
+)
 
 
 def _read_everyone(course: Course) -> dict[str, Student]:
@@ -128,6 +134,15 @@ def read_student_grade(assignment: Assignment, typed: str) -> StudentGrade:
     if not (rows := read_settled_grades(assignment, find(assignment.course, typed).id)):
         raise nothing_graded(assignment.name)
     return rows[0]
+
+
+def explain_term(course: Course, student: str) -> list[str]:
+    """Return the lines that show how a student's percentage arose, or else why it is not known."""
+    try:
+        term = read_term_grade(course, student)
+    except UserError as error:  # another lesson's fault must not hide this one's explanation
+        return [f"The percentage cannot be worked out. {error}"]
+    return explain_percent(term) if term else []
 
 
 def merge(course: Course, old: str, new: str, keep: str | None) -> str:

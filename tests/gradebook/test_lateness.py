@@ -10,6 +10,7 @@ from autograder.gradebook.accommodations import Accommodation
 from autograder.gradebook.lateness import LatePolicy
 from autograder.gradebook.queries import StoredSubmission
 from autograder.gradebook.records import Origin
+from autograder.gradebook.slip_days import SlipDays
 from autograder.gradebook.student_grade import PartGrade, StudentGrade
 
 pytestmark = pytest.mark.fast
@@ -26,7 +27,7 @@ def policy(tmp_path):
 
     def make(*config, due=DUE, **settings):
         settings = {"late_penalty_per_day": 0.1} | settings
-        return LatePolicy(small_assignment(tmp_path, *config, **settings), due)
+        return LatePolicy(small_assignment(tmp_path, *config, **settings), due, SlipDays())
 
     return make
 

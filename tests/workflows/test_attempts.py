@@ -50,7 +50,8 @@ def test_the_instructor_lists_them_and_chooses_one(room):
     assert "kept as attempt 1, and attempt 2 counts" in hand_in(room, 1, room.right)
     assert titles(room) == [
         "1. 2027-03-01 10:00 UTC; 8 of 8 from the grader",
-        "2. 2027-03-03 10:00 UTC; 0 of 8 from the grader; after the due date; counts, as the latest",
+        "2. 2027-03-03 10:00 UTC; 0 of 8 from the grader; after the due date; "
+        "counts, as the latest",
     ]
     assert titles(room, "--use", 1)[0].endswith("counts, as the instructor's choice")
     assert (room.root / FOLDER / "hw.ipynb").read_bytes() == bytes(room.right)

@@ -79,6 +79,21 @@ def test_an_odd_mistake_comment_and_scratch_cell_are_enough(new_course, model):
     assert reported(new_course, works) == [pair]
 
 
+def test_a_line_that_everyone_has_is_not_rare_in_a_pairs_odd_place(new_course, model):
+    works = honest(model, 12)
+    for work in works.values():
+        work["ridge_closed_form"] = model["ridge_closed_form"]
+    line = next(each for each in model["ridge_closed_form"].splitlines() if "solve" in each).strip()
+    for student in (pair := list(works)[:2]):
+        works[student] |= ODD | {"bias_variance": f"{line}\n"}
+    hand_in(new_course, works)
+    (finding,) = find_similar_work(new_course.assignment(LESSON)).findings
+    sides = (side for each in finding.pairings for pair in each.places.values() for side in pair)
+    marked = [text for side in sides for text, is_shared in side if is_shared]
+    assert finding.students == pair and marked
+    assert not [text for text in [*marked, *finding.evidence] if "linalg.solve" in text]
+
+
 def test_the_published_solutions_are_seen_however_many_take_them(new_course, model):
     takers = {f"taker{number}": model for number in range(6)}
     assert reported(new_course, honest(model, 3) | takers) == [[name] for name in takers]
