@@ -39,6 +39,15 @@ class ReviewFlag:
 
 
 @dataclass(frozen=True)
+class CrossReference:
+    """This is a paragraph of feedback that holds only while other parts keep their marks."""
+
+    kind: Literal["stand-in", "convention"]
+    parts: list[str]  # of the same notebook
+    text: str
+
+
+@dataclass(frozen=True)
 class Verdict:
     """A verdict gives the share of the points that an answer earns, and the reasons."""
 
@@ -51,6 +60,7 @@ class Verdict:
     line: str | None = None  # the student's line at fault
     example: str = ""  # what was seen on one case or test
     adjustments: tuple[str, ...] = ()  # paragraphs on how other answers bore on this mark
+    cross_references: tuple[CrossReference, ...] = ()  # those of them that name other answers
 
     case: "Case | None" = field(default=None, compare=False)  # the one in the example
     errors: tuple[RaisedError, ...] = field(default=(), compare=False)

@@ -15,6 +15,7 @@ Directory = Literal["source", "release", "solutions", "submitted", "autograded",
 
 _STRUCTURE = os.path.join("{nbgrader_step}", "{student_id}", "{assignment_id}")
 NO_STUDENT = "."  # nbgrader's student for the instructor's own folders
+EDITIONS = "editions"  # our own folder, beside nbgrader_config.py
 _LITTER = (".ipynb_checkpoints", "*.pyc", "__pycache__")
 _IGNORED = (*_LITTER, "feedback")  # nbgrader's defaults
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from autograder.course.folders import EDITIONS
 from autograder.course.leaks import Secrets
 from autograder.course.source_notebooks import CACHE
 from autograder.errors import UserError
@@ -34,7 +35,8 @@ class LinkGuard:
     def _private(self) -> list[Path]:
         """Return the real paths of students' work, the marks, the answer keys and their copies."""
         course, folders = self._course, self._course.folders
-        paths = [course.config_file, *(course.root / name for name in (CACHE, "dist", ".git"))]
+        paths = [course.config_file]
+        paths += [course.root / name for name in (CACHE, EDITIONS, "dist", ".git")]
         for directory in ("solutions", "submitted", "autograded", "feedback"):
             paths += folders.find_all(directory)
         if folders.db_url.startswith("sqlite:///"):

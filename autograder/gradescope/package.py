@@ -5,7 +5,9 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from autograder import files
+from autograder.core.key import CHECKS_SUFFIX
 from autograder.course.assignment import Assignment
+from autograder.course.editions.archive import Archive
 from autograder.course.settings import CONFIG_FILE
 from autograder.errors import UserError
 from autograder.files import PACKAGE, package_code
@@ -13,6 +15,7 @@ from autograder.grading.grader import Grader
 
 MEMORY_MB = 400  # Gradescope's default container has 768 MB in all
 
+_CHECKS = f"*{CHECKS_SUFFIX}"
 _PACKAGES = (
     "charset-normalizer ipython jupyter-core matplotlib numpy pandas psutil py-landlock pypdf "
     "pyseccomp python-dateutil scikit-learn scipy traitlets tzdata"
@@ -58,6 +61,9 @@ def build_zip(assignment: Assignment, grader: Grader) -> Path:
     for directory in ("source", "release"):
         for path in assignment.notebook_paths(directory):
             paths[f"{directory}/{name}/{path.name}"] = path
+    paths |= {f"release/{name}/{p.name}": p for p in assignment.folder("release").glob(_CHECKS)}
+    for path in filter(Path.is_file, sorted(Archive(assignment).folder.rglob("*"))):
+        paths[path.relative_to(course.root).as_posix()] = path
     settings = replace(course.settings, memory_mb=min(course.settings.memory_mb, MEMORY_MB))
     config = "".join(f"c.Grader.{key} = {value!r}\n" for key, value in asdict(settings).items())
     contents = {file: path.read_bytes() for file, path in paths.items()} | {

@@ -4,13 +4,14 @@ import json
 import os
 import sys
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from autograder import files
 from autograder.course.course import Course
 from autograder.grading.grader import Grader
-from autograder.grading.results import Report
+from autograder.grading.results import GradedSubmission, Report
 from autograder.lms.archive import read_uploads
 
 _STUDENT_USER = "nobody"  # the account for students' code, since Gradescope starts us as root
@@ -41,6 +42,22 @@ def _format_results(report: Report, withheld: Collection[str]) -> dict[str, Any]
     }
 
 
+def _move_flags(graded: GradedSubmission, withheld: set[str]) -> Report:
+    """Return the report with the withheld parts' edition flags under those parts.
+
+    Such a flag depends on the mark, so among the notes it would show whether a guess is right.
+    """
+    flags = {name: text for name, text in graded.edition_flags.items() if name in withheld}
+    notes = [note for note in graded.report.notes if not note.endswith(tuple(flags.values()))]
+    results = [
+        replace(each, message=f"{each.message}\n\n{flags[each.name]}")
+        if each.name in flags
+        else each
+        for each in graded.report.exercises
+    ]
+    return replace(graded.report, notes=notes, exercises=results)
+
+
 def _grade_submission(root: Path) -> None:
     """Grade the submission under `root`, and write the results where Gradescope reads them."""
     course = Course(root / "source")
@@ -55,7 +72,7 @@ def _grade_submission(root: Path) -> None:
     grader = Grader(course, user=user)
     for warning in grader.prepare(assignment):
         print(warning)
-    report = grader.grade([read_uploads(root / "submission", course.settings)], assignment).report
+    graded = grader.grade([read_uploads(root / "submission", course.settings)], assignment)
     # Seeing these marks at each submission would give their answers away.
     withheld = {
         assignment.outline.full_name(notebook, name)
@@ -63,7 +80,7 @@ def _grade_submission(root: Path) -> None:
         for name, asked in spec.questions.items()
         if not asked.question.earns_a_tick
     }
-    results = _format_results(report, withheld)
+    results = _format_results(_move_flags(graded, withheld), withheld)
     files.write(root / "results" / "results.json", json.dumps(results, indent=1))
 
 

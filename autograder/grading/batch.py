@@ -13,6 +13,7 @@ from typing import Any
 
 from autograder.course.assignment import Assignment
 from autograder.course.course import Course
+from autograder.course.editions.archive import Archive
 from autograder.course.settings import Settings
 from autograder.errors import UserError
 from autograder.grading.file_selection import Upload
@@ -43,13 +44,19 @@ class Batch:
     run: str = field(default_factory=lambda: uuid.uuid4().hex)  # no later run reuses its graders
 
 
+def _fingerprint(assignment: Assignment) -> str:
+    """Return what two copies of a course must share. A worker that lacks an edition flags less."""
+    editions = (each.name for each in Archive(assignment).editions)
+    return " ".join([assignment.fingerprint(), *editions])
+
+
 @functools.lru_cache(maxsize=2)  # two commands may share a cluster
 def _start_grader(batch: Batch) -> Grader:
     """Return this worker's grader, once it is sure that its course is the same as the command's."""
     course = Course(batch.root) if batch.root else Course.here_or_bundled()
     assignment = course.assignment(batch.assignment_name)
     is_there = assignment.notebook_paths("source") or assignment.notebook_paths("release")
-    if not is_there or assignment.fingerprint() != batch.fingerprint:
+    if not is_there or _fingerprint(assignment) != batch.fingerprint:
         raise UserError(
             f"A worker has another version of the kit, of {assignment.name} or of the settings. "
             "Install the same version everywhere, and start each worker in a copy of the course."
@@ -84,9 +91,11 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
             if_it_fails.push(self)
             assignment.discard_generated_tests()
             _ = assignment.outline  # made once here, and not by every worker
+            # Stock nbgrader, or git, may replace this release without a word.
+            Archive(assignment).keep_release()
             course = assignment.course
             root = None if scheduler else course.root
-            self._batch = Batch(root, assignment.name, assignment.fingerprint(), course.settings)
+            self._batch = Batch(root, assignment.name, _fingerprint(assignment), course.settings)
             if_it_fails.pop_all()
         # Local workers get ready while the caller opens the download and the gradebook.
         self._ready: list[Future[list[str]]] = []

@@ -24,9 +24,9 @@ from autograder.core.judges.repairs import calling_conventions
 from autograder.core.key import Case, CaseSet, Key
 from autograder.core.probes.code_facts import Repair, RepairEvidence
 from autograder.core.values.codec import encode
-from autograder.core.values.showing import quote_names
 from autograder.core.verdict import NOT_ATTEMPTED, ReviewFlag, Verdict
 from autograder.course.notebook_spec import NotebookSpec, QuestionSpec
+from autograder.grading.cross_references import add_cross_reference, describe_stand_ins
 from autograder.grading.follow_through import StandIns
 from autograder.grading.review_flags import flag_for_review
 from autograder.notebooks.planning import Checkpoint, Plan
@@ -277,8 +277,4 @@ def _explain_stand_ins(verdict: Verdict, stand_ins: StandIns, wrong: set[str]) -
         verdict = flag_for_review(verdict, ReviewFlag(reason))
     if not (replaced := [name for name in stand_ins.called if name in wrong]):
         return verdict
-    note = (
-        f"This function relies on {quote_names(replaced)}, which you have not got right yet. It "
-        "was graded with those calls answered correctly, so that one mistake costs marks once."
-    )
-    return replace(verdict, adjustments=(*verdict.adjustments, note))
+    return add_cross_reference(verdict, describe_stand_ins(replaced))

@@ -16,6 +16,7 @@ import numpy as np
 from autograder.core.values.codec import decode, encode
 from autograder.core.values.numeric import normalise
 from autograder.core.verdict import Verdict
+from autograder.grading.cross_references import add_cross_reference, describe_charge
 from autograder.questions.lesson import Convention
 from autograder.questions.protocol import FollowThrough
 from autograder.sandbox.follow_through import digest_arguments
@@ -126,10 +127,11 @@ def charge_conventions_once(
             if (ids := _mistakes_showing(convention, verdicts[name], conventions))
         }
         costs = {n: points[n] * (each.credit - verdicts[n].credit) for n, each in excused.items()}
-        dearest = max(costs, key=costs.__getitem__, default=None)
-        note = f"You were charged for {convention.name} in `{dearest}`, so it costs nothing here."
+        dearest = max(costs, key=costs.__getitem__, default="")
         for name in excused.keys() - {dearest}:
-            verdicts[name] = replace(excused[name], adjustments=(*excused[name].adjustments, note))
+            verdicts[name] = add_cross_reference(
+                excused[name], describe_charge(convention.name, dearest)
+            )
     return verdicts
 
 

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from autograder.course.assignment import Assignment
 from autograder.course.course import Course
+from autograder.course.editions.history import read_history
 from autograder.errors import UserError
+from autograder.grading.earlier_editions import EditionReview, add_flags, record_edition
 from autograder.grading.file_selection import Attempts, Selection, Upload, select_files
 from autograder.grading.hidden_tests import run_for_feedback
 from autograder.grading.kernel import KernelRunner
@@ -60,6 +62,7 @@ class Grader:
         for spec in assignment.specs.values():
             if spec.template.tests:
                 warnings += ModelSolution(assignment, spec, runner, self._sandbox).check()
+        _ = read_history(assignment).current  # so that a fault in it stops the whole run
         self._prepared[assignment] = _Prepared(runner, warnings)
         return warnings
 
@@ -138,14 +141,21 @@ class Grader:
         uploads = {name: attempts[age][index] for name, (age, index) in chosen.items()}
         own_files = {name: uploads[name].content for name in beside if not uploads[name].problem}
 
-        scored, trace_lines = {}, []
+        history = read_history(assignment)
+        scored, trace_lines, provenances, edition_flags = {}, [], [], []
         for name, spec in assignment.specs.items():
             notebook, run = SubmittedNotebook(), NotebookRun({})  # if it was not handed in
             if found := selection.notebooks.get(name):
-                notebook = found.notebook
+                provenances.append(history.trace(name, found.cells, found.upload.content))
+                notebook = history.recover(name, found.cells, provenances[-1]) or found.notebook
                 reveals_hidden = self.course.settings.show_hidden_tests
                 run = run_for_feedback(runner, spec, notebook, own_files, reveals_hidden)
             scored[name] = score_notebook(spec.template, notebook, run)
+            if found:
+                review = EditionReview(assignment, runner, spec, found.cells, own_files)
+                flags = review.find_flags(scored[name], provenances[-1])
+                scored[name] = add_flags(scored[name], flags)
+                edition_flags += flags
             if trace and found:
                 trace_lines.append(f"{found.upload.name} was read as {name}.ipynb.")
                 trace_lines += [*notebook.notes, *run.trace(), *trace_marks(scored[name].results)]
@@ -156,6 +166,7 @@ class Grader:
         graded = flag_unrecognised_files(graded, assignment.outline, unrecognised, has_answers)
         contents = (each.content for name, each in uploads.items() if name not in unrecognised)
         digest = hashlib.sha256(b"".join(contents)).hexdigest()
+        graded = record_edition(graded, assignment.outline, provenances, edition_flags)
         return replace(graded, chosen=chosen, digest=digest, trace=trace_lines)
 
 

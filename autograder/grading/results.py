@@ -1,9 +1,9 @@
 """These records are the result of grading. Everything that shows or stores marks reads them."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
-from autograder.core.verdict import Status
+from autograder.core.verdict import CrossReference, Status
 
 SCHEMA = 1
 
@@ -20,6 +20,19 @@ class ExerciseResult:
     message: str
     line: str | None = None  # the student's line at fault
     advice: dict[str, str] = field(default_factory=dict)  # for each of the mistakes
+    cross_references: list[CrossReference] = field(default_factory=list)  # in the message
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the result in its documented form, which has cross-references only if any."""
+        data = {name: value for name, value in vars(self).items() if name != "advice"}
+        references = list(map(asdict, data.pop("cross_references")))
+        return data | {"cross_references": references} if references else data
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any], advice: dict[str, str]) -> "ExerciseResult":
+        """Read a result from `to_json`, and from its advice, which that leaves out."""
+        references = [CrossReference(**each) for each in data.get("cross_references", [])]
+        return replace(cls(**data), advice=advice, cross_references=references)
 
 
 @dataclass(frozen=True)
@@ -44,10 +57,7 @@ class Report:
 
         That leaves out each exercise's advice, since its message begins with the same words.
         """
-        exercises = [
-            {name: value for name, value in vars(each).items() if name != "advice"}
-            for each in self.exercises
-        ]
+        exercises = [each.to_json() for each in self.exercises]
         return {"schema": SCHEMA} | vars(self) | {"exercises": exercises}
 
     @classmethod
@@ -55,7 +65,7 @@ class Report:
         """Read a report from `to_json`, and from each exercise's advice, which that leaves out."""
         fields = {name: value for name, value in data.items() if name != "schema"}
         fields["exercises"] = [
-            ExerciseResult(**each, advice=advice.get(each["name"], {}))
+            ExerciseResult.from_json(each, advice.get(each["name"], {}))
             for each in data["exercises"]
         ]
         return cls(**fields)
@@ -74,6 +84,7 @@ class GradedSubmission:
     chosen: dict[str, tuple[int, int]] = field(default_factory=dict)
     digest: str = ""  # of the files that were graded
     edition: str = ""  # of the handout that the notebooks came from, if that is known
+    edition_flags: dict[str, str] = field(default_factory=dict)  # those among the flags, by part
     picture_sums: dict[str, str] = field(default_factory=dict)  # of the answers that show any
     warnings: list[str] = field(default_factory=list)  # for the instructor, on a rule that applied
     trace: list[str] = field(default_factory=list)  # how the marks arose, if that was asked for

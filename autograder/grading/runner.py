@@ -1,11 +1,12 @@
 """This module runs one notebook of a submission in the sandbox, for a verdict on each question."""
 
+import copy
 import threading
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from autograder.core.probes.probe import Outcome
 from autograder.core.verdict import RaisedError, Verdict
@@ -63,6 +64,8 @@ class SandboxRunner:
         self.editable = {name: paths.pop(name) for name in editable if name in paths}
         self.editable |= assignment.ungraded_notebooks()
         self.materials = Materials(paths, writable=is_ordinary)
+        self._paths = paths
+        self._variants: dict[frozenset[tuple[str, Path]], Self] = {}
 
         # A declared assignment skips most supplied cells, so it does not need what they import.
         sources = assignment.notebook_paths("source") if is_ordinary else []
@@ -72,6 +75,15 @@ class SandboxRunner:
         code += [path.read_text("utf-8", errors="replace") for path in helpers]
         self._modules = libraries.find_imported_modules(code, [*paths, *self.editable])
         self._modules += libraries.find_known_modules(code)
+
+    def with_files(self, paths: Mapping[str, Path]) -> Self:
+        """Return a runner that has these files in place of the assignment's of the same names."""
+        replaced = {name: path for name, path in paths.items() if name not in self.editable}
+        if (key := frozenset(replaced.items())) and key not in self._variants:
+            self._variants[key] = copy.copy(self)
+            materials = Materials(self._paths | replaced, self.materials.writable)
+            self._variants[key].materials = materials
+        return self._variants.get(key, self)
 
     def run(
         self,

@@ -111,6 +111,7 @@ def _score_part(part: Part, verdict: Verdict) -> ExerciseResult:
         message=verdict.message,
         line=verdict.line,
         advice={finding.id: finding.advice for finding in verdict.findings},
+        cross_references=list(verdict.cross_references),
     )
 
 

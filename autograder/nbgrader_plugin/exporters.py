@@ -15,6 +15,8 @@ from nbgrader.converters import NbGraderException
 from autograder import files
 from autograder.course.assignment import Assignment
 from autograder.course.course import Course
+from autograder.course.editions.archive import list_release
+from autograder.course.editions.releasing import keep_editions
 from autograder.course.preprocessors import require_usual_grading
 from autograder.errors import UserError
 from autograder.gradebook import submitted
@@ -97,7 +99,16 @@ class ReleaseExporter(_SupervisingExporter):
 
     def convert(self, assignment: Assignment, student: str, notebooks: list[str]) -> None:
         """Release the assignment and, if it is declared, register its cells in the gradebook."""
-        super().convert(assignment, student, notebooks)
+        with keep_editions(assignment, self.converter.log) as archive:
+            super().convert(assignment, student, notebooks)
+            self._remove_secrets(assignment)
+            for name, content in archive.stamp_notebooks(list_release(assignment)).items():
+                files.write(assignment.notebook_path("release", Path(name).stem), content)
+            if assignment.is_declared:  # a new Course reads the release as it is now
+                _register_cells(Course(self.course.root).assignment(assignment.name))
+
+    def _remove_secrets(self, assignment: Assignment) -> None:
+        """Delete the files that nbgrader has copied into the release, and students must not get."""
         release = assignment.folder("release")
         if assignment.is_declared:  # `build` leaves hidden files out too
             for path in sorted(release.rglob(".*"), reverse=True):
@@ -108,8 +119,6 @@ class ReleaseExporter(_SupervisingExporter):
         withheld = assignment.secrets().withhold(files.read_tree(release))
         files.remove_from(release, withheld)
         warn_of_withheld(self.converter.log, assignment.name, withheld)
-        if assignment.is_declared:  # a new Course reads the release as it is now
-            _register_cells(Course(self.course.root).assignment(assignment.name))
 
 
 class GradingExporter(_SupervisingExporter):

@@ -29,6 +29,7 @@ class Cell:
     locked: bool = False  # if so, it came with some release of an assignment
     outputs: list[Any] = field(default_factory=list, compare=False)  # as saved: trust none of it
     is_intact: bool = False  # locked, and as it was in that release
+    checksum: str = field(default="", compare=False)  # nbgrader's, of the cell as it was released
 
 
 def read_cells(data: bytes) -> list[Cell]:
@@ -76,7 +77,8 @@ def read_cell(data: dict[str, Any]) -> Cell:
     kind, source = str(data.get("cell_type", "code")), as_text(data.get("source"))
     outputs = data["outputs"] if isinstance(data.get("outputs"), list) else []
     locked = metadata.get("locked") is True
-    return Cell(kind, source, labels, images, locked, outputs, _is_intact(kind, source, metadata))
+    is_intact, checksum = _is_intact(kind, source, metadata), as_text(metadata.get("checksum"))
+    return Cell(kind, source, labels, images, locked, outputs, is_intact, checksum)
 
 
 def _is_intact(kind: str, source: str, metadata: dict[str, Any]) -> bool:

@@ -96,6 +96,11 @@ class Template:
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise UserError(f"{path} is damaged. Save or build it again.") from error
 
+    def has_id(self, label: str) -> bool:
+        """Return whether a label is a cell's own id, and not only its place in this notebook."""
+        cell = self.cells[label]
+        return label in (nbgrader_metadata(cell).get("grade_id"), cell.get("id"))
+
     def quotable_code(self, test: str) -> str:
         """Return the code in which to find a test's messages. A withheld test says nothing."""
         return "" if self.cells[test]["metadata"].get(WITHHELD) else self.tests[test]

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from autograder.course.assignment import Assignment
+from autograder.course.editions.edition import Edition
+from autograder.course.editions.history import read_history
 from autograder.gradebook.manual_marks import RubricTicks
 from autograder.gradebook.rubrics import Criterion
 from autograder.gradebook.student_grade import PartGrade, StudentGrade
+from autograder.grading.cross_references import revise_message
 from autograder.grading.results import ExerciseResult
 from autograder.notebooks.template import Part
 from autograder.reports import saved
-from autograder.reports.headings import has_title, headings, render_question
+from autograder.reports.headings import has_title, headings, render_as_asked
 from autograder.reports.pages import render_page
 from autograder.typesetting.cells import render_cells
 from autograder.typesetting.code import render_diagnosis
@@ -35,7 +38,9 @@ class _Section:
 def render_feedback_page(assignment: Assignment, row: StudentGrade, ticked: RubricTicks) -> str:
     """Render a student's feedback page, given the ticks behind their manual marks."""
     items = row.items if row.score is not None else []
-    sections = [_build_section(assignment, row, item, ticked) for item in items]
+    notebooks = assignment.outline.templates if items else {}
+    editions = {name: _find_edition(assignment, row, name) for name in notebooks}
+    sections = [_build_section(assignment, row, item, ticked, editions) for item in items]
     return render_page("feedback.html", lesson=assignment.name, row=row, sections=sections)
 
 
@@ -47,11 +52,22 @@ def effective_result(row: StudentGrade, item: PartGrade) -> ExerciseResult | Non
     return None if result and item.by_marker and not math.isclose(given, result.score) else result
 
 
+def _find_edition(assignment: Assignment, row: StudentGrade, notebook: str) -> Edition | None:
+    """Return the edition of a student's notebook: as it was recorded, or as their file shows."""
+    recorded = read_history(assignment).find(row.edition)
+    return recorded or saved.trace_edition(assignment, notebook, row.student_id)
+
+
 def _build_section(
-    assignment: Assignment, row: StudentGrade, item: PartGrade, ticked: RubricTicks
+    assignment: Assignment,
+    row: StudentGrade,
+    item: PartGrade,
+    ticked: RubricTicks,
+    editions: dict[str, Edition | None],
 ) -> _Section:
     part, result = assignment.outline.parts[item.name], effective_result(row, item)
     shows_question = part.is_manual or has_title(assignment, part)
+    edition = editions[part.notebook]
     if not row.report:  # stock nbgrader graded it, and kept no text
         handed_in = saved.read_graded(assignment, part.notebook, row.student_id)
         pictures = saved.find_pictures(assignment, row.student_id)
@@ -63,11 +79,22 @@ def _build_section(
         part=part,
         title=headings(assignment)[item.name],
         outcome=_describe_outcome(item, part, result),
-        question=render_question(assignment, part) if shows_question else Markup(),
+        question=render_as_asked(assignment, part, edition) if shows_question else Markup(),
         answer=answer,
-        diagnosis=render_diagnosis(result.message if result else ""),
+        diagnosis=render_diagnosis(
+            revise_message(result, _list_accepted(row, part)) if result else ""
+        ),
         criteria=_criteria_to_show(ticked, row.student_id, part),
     )
+
+
+def _list_accepted(row: StudentGrade, part: Part) -> set[str]:
+    """Return the parts in this part's notebook to which a marker has given full marks."""
+    prefix = f"{part.notebook}/" if part.name.startswith(f"{part.notebook}/") else ""
+    marked = (item for item in row.items if item.by_marker and item.name.startswith(prefix))
+    return {
+        each.name.removeprefix(prefix) for each in marked if (each.score or 0) >= each.max_score
+    }
 
 
 def _describe_outcome(item: PartGrade, part: Part, result: ExerciseResult | None) -> str:

@@ -8,13 +8,16 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from autograder.course.assignment import Assignment
+from autograder.course.editions.changes import pair_cells
+from autograder.course.editions.edition import Edition
+from autograder.course.editions.history import read_history
 from autograder.grading.answer_texts import find_answer_labels
 from autograder.grading.supplied_pictures import find_supplied_pictures
 from autograder.notebooks.question_cells import OPENING, TITLE, find_question
 from autograder.notebooks.reading import Cell, read_cell
 from autograder.notebooks.template import Part
 from autograder.typesetting.cells import render_cells
-from autograder.typesetting.pictures import Pictures
+from autograder.typesetting.pictures import Pictures, type_of
 
 # An opening that says no more than the heading does, such as "**Question 1 (2 points).**".
 _ONLY_A_TITLE = re.compile(rf"\A[\s-]*(\*\*|#+ ){TITLE}( \([\d.]+ \w+\))?[.:]?(\*\*|\n|\Z)")
@@ -38,23 +41,44 @@ def has_title(assignment: Assignment, part: Part) -> bool:
     return bool(_find_title(assignment, part))
 
 
+def render_question(assignment: Assignment, part: Part, edition: str = "") -> Markup:
+    """Render what a part asks, in the edition of this name if the course has it."""
+    found = read_history(assignment).find(edition) if edition else None
+    return render_as_asked(assignment, part, found)
+
+
 @functools.lru_cache(maxsize=256)
-def render_question(assignment: Assignment, part: Part) -> Markup:
+def render_as_asked(assignment: Assignment, part: Part, edition: Edition | None) -> Markup:
     """Render what a part asks, with its pictures and without the title that its heading has."""
+    asking, pictures = _read_question(assignment, part), find_supplied_pictures(assignment)
+    if edition and (old := edition.templates.get(part.notebook)):
+        pairs = pair_cells(old, assignment.outline.templates[part.notebook])
+        wanted = _find_asked_label(assignment, part)
+        label = next((before for before, now in pairs.items() if now == wanted), None)
+        if label:
+            asking = [read_cell(old.cells[each]) for each in find_question(old, label)]
+            pictures = pictures | {n: path for n, path in edition.paths.items() if type_of(n)}
+        elif part.is_manual or part.is_declared:  # an added test may be of an old question
+            return Markup("<p>This question was not in the handout that was used.</p>")
     cells = [
         replace(cell, source=_ONLY_A_TITLE.sub("", cell.source) if index == 0 else cell.source)
-        for index, cell in enumerate(_read_question(assignment, part))
+        for index, cell in enumerate(asking)
     ]
-    return render_cells(cells, Pictures(find_supplied_pictures(assignment)))
+    return render_cells(cells, Pictures(pictures))
 
 
 @functools.lru_cache(maxsize=256)
 def _read_question(assignment: Assignment, part: Part) -> list[Cell]:
-    """Return the cells that ask for a part, or for its answer if that is not the nearest."""
+    """Return the cells that ask for a part."""
     template = assignment.outline.templates[part.notebook]
+    labels = find_question(template, _find_asked_label(assignment, part))
+    return [read_cell(template.cells[each]) for each in labels]
+
+
+def _find_asked_label(assignment: Assignment, part: Part) -> str:
+    """Return the label of a part's own cell, or of its answer if that is not the nearest."""
     answers = find_answer_labels(assignment, part)
-    label = answers[-1] if answers and part.answer_cell not in answers else part.grade_cell
-    return [read_cell(template.cells[each]) for each in find_question(template, label)]
+    return answers[-1] if answers and part.answer_cell not in answers else part.grade_cell
 
 
 def _find_title(assignment: Assignment, part: Part) -> str:

@@ -8,6 +8,8 @@ from pathlib import Path
 from markupsafe import Markup
 
 from autograder.course.assignment import Assignment
+from autograder.course.editions.edition import Edition
+from autograder.course.editions.history import read_history
 from autograder.course.folders import NO_STUDENT, Directory
 from autograder.grading.answer_texts import PICTURE_NOTE, find_answer_labels
 from autograder.grading.marking_copy import find_run_outputs
@@ -16,7 +18,7 @@ from autograder.grading.supplied_pictures import find_supplied_pictures
 from autograder.notebooks.reading import Cell, Unreadable, read_cells
 from autograder.notebooks.recovery import SubmittedCell, SubmittedNotebook, recover_notebook
 from autograder.notebooks.shown_cells import find_shown_work, find_work
-from autograder.notebooks.template import Outline, Part, Template
+from autograder.notebooks.template import Outline, Part
 from autograder.typesetting.cells import SAVED_NOTICE, render_cells
 from autograder.typesetting.code import render_code
 from autograder.typesetting.markdown import render_markdown
@@ -31,14 +33,29 @@ def read_notebook(
     limit = assignment.course.settings.file_bytes
     if not path.is_file() or (status := path.stat()).st_size > limit:
         return SubmittedNotebook()
-    return _read_cached(path, status.st_mtime_ns, assignment.outline.templates[notebook])
+    return _read_cached(path, status.st_mtime_ns, assignment, notebook)
+
+
+def trace_edition(assignment: Assignment, notebook: str, student: str) -> Edition | None:
+    """Return the edition that a student's file is likeliest to be from, if it can be read."""
+    path = assignment.notebook_path("submitted", notebook, student)
+    is_readable = path.is_file() and path.stat().st_size <= assignment.course.settings.file_bytes
+    if not (is_readable and (cells := _read_cells(path))):
+        return None
+    provenance = read_history(assignment).trace(notebook, cells, path.read_bytes())
+    return next(iter(provenance.editions), None)
 
 
 @functools.lru_cache(maxsize=16)
-def _read_cached(path: Path, _modified_at: int, template: Template) -> SubmittedNotebook:
+def _read_cached(
+    path: Path, _modified_at: int, assignment: Assignment, name: str
+) -> SubmittedNotebook:
     """Read and recover a notebook. Its time of modification only serves as the cache's key."""
-    cells = _read_cells(path)
-    return recover_notebook(cells, template) if cells else SubmittedNotebook()
+    if not (cells := _read_cells(path)):
+        return SubmittedNotebook()
+    history = read_history(assignment)
+    updated = history.recover(name, cells, history.trace(name, cells, path.read_bytes()))
+    return updated or recover_notebook(cells, assignment.outline.templates[name])
 
 
 @functools.lru_cache(maxsize=1)  # a page asks for it once for each part

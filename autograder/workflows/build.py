@@ -21,6 +21,8 @@ from autograder import files
 from autograder.core.key import CHECKS_SUFFIX
 from autograder.course.assignment import Assignment
 from autograder.course.course import Course
+from autograder.course.editions.archive import Archive
+from autograder.course.editions.releasing import keep_editions
 from autograder.course.folders import Directory, notebooks_in
 from autograder.course.preprocessors import open_release_converter
 from autograder.errors import UserError
@@ -42,7 +44,8 @@ def build(assignment: Assignment) -> Path:
     release = _make_release(assignment)
     solved = _make_solutions(assignment, release, partial(_execute_notebook, beside=release))
     gone = [name for name, _ in files.read_tree(release_folder) if name not in release]
-    with files.restore_on_failure(release_folder):
+    log = logging.getLogger(__name__)
+    with keep_editions(assignment, log), files.restore_on_failure(release_folder):
         for name, content in release.items():
             files.write(release_folder / name, content)
         files.remove_from(release_folder, gone)
@@ -117,7 +120,8 @@ def _make_release(assignment: Assignment) -> dict[str, bytes]:
             release |= {source.name: text.encode(), **made["outputs"]}
     withheld = assignment.secrets().withhold(release.items())
     warn_of_withheld(logging.getLogger(__name__), assignment.name, withheld)
-    return {name: content for name, content in release.items() if name not in withheld}
+    release = {name: content for name, content in release.items() if name not in withheld}
+    return release | Archive(assignment).stamp_notebooks(release)
 
 
 def _make_solutions(

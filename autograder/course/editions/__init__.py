@@ -1,0 +1,1 @@
+"""An edition is one version of an assignment's handout, which students may still hold."""

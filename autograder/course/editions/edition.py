@@ -1,0 +1,116 @@
+"""An edition holds what students were given: the notebooks, their checks and their files."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from autograder.core.key import CHECKS_SUFFIX
+from autograder.core.stored_checks import migrate_import, migrate_key
+from autograder.notebooks.handout import is_generated, is_same_data
+from autograder.notebooks.template import Template, nbgrader_metadata
+from autograder.notebooks.wording import find_used, split_code
+
+Json = dict[str, Any]
+
+STAMP = "autograder_edition"  # in a released notebook's metadata
+DATASETS = "autograder/student/datasets.py"
+_DIGEST_LENGTH = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Edition:
+    """An edition has a name once it has been placed among its assignment's others."""
+
+    templates: dict[str, Template]
+    checks: dict[str, dict[str, Json]]  # the stored keys, by notebook and exercise
+    files: dict[str, str]  # the digest of each file beside the notebooks, by its path from them
+    modules: dict[str, str]  # the code of the helper modules, and of the data sets that it uses
+    paths: dict[str, Path] = field(default_factory=dict)  # of the files that can still be read
+    name: str = ""  # such as "2-3fa9c1": its number, and its digest
+
+    @cached_property
+    def digest(self) -> str:
+        """Return a short digest of all that tells it from another edition."""
+        text = json.dumps(self._identity, sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_LENGTH]
+
+    @cached_property
+    def stamp(self) -> str:
+        """Return the stamp that its notebooks carry, or "" if they were released without one."""
+        stamps = (each.notebook["metadata"].get(STAMP) for each in self.templates.values())
+        return str(next(filter(None, stamps), ""))
+
+    def is_same_as(self, other: "Edition") -> bool:
+        """Return whether the two differ at most in hints, advice and the last digits of numbers."""
+        return is_same_data(self._identity, other._identity)
+
+    @cached_property
+    def _identity(self) -> Json:
+        """Return what makes it this edition. Jupyter's cell ids may be random, so they do not."""
+        cells = {
+            name: [_describe_cell(each.cells[label], text) for label, text in each.sources.items()]
+            for name, each in self.templates.items()
+        }
+        checks = {
+            notebook: {name: describe_check(key) for name, key in keys.items()}
+            for notebook, keys in self.checks.items()
+        }
+        return {"cells": cells, "files": self.files, "modules": self.modules, "checks": checks}
+
+
+def _describe_cell(cell: Json, source: str) -> list[Any]:
+    metadata = nbgrader_metadata(cell)
+    points = str(float(metadata.get("points", 0)))
+    return [cell["cell_type"], source, metadata.get("grade_id"), points, cell.get("attachments")]
+
+
+def describe_check(key: Json) -> Json:
+    """Return the parts of a stored key that decide whether an answer passes."""
+    key = migrate_key(key)
+    judge = key["judge"]["code"]
+    return {
+        "judge": migrate_import(judge["import"]) if "import" in judge else judge,
+        "cases": [
+            {"view": "numbers"} | case | {"name": "", "public": True} for case in key["cases"]
+        ],
+        "forbidden": key["forbidden"],
+        "needs_floats": key.get("needs_floats", False),
+        "details": key.get("details", {"keys": [], "values": []}),
+    }
+
+
+def read_edition(contents: Mapping[str, bytes | Path]) -> Edition:
+    """Return the edition that these files make up. They are given by their paths in a handout."""
+    templates, checks, files, modules, paths = {}, {}, {}, {}, {}
+    for name, content in sorted(contents.items()):
+        if name.endswith(".ipynb"):
+            stem = PurePosixPath(name).stem
+            templates[stem] = Template(stem, json.loads(read_content(content)))
+        elif name.endswith(CHECKS_SUFFIX):
+            keys = json.loads(read_content(content))["exercises"]
+            checks[name.removesuffix(CHECKS_SUFFIX)] = {key["name"]: key for key in keys}
+        elif not is_generated(name):
+            files[name] = hashlib.sha256(read_content(content)).hexdigest()
+            if isinstance(content, Path):
+                paths[name] = content
+            if name.endswith(".py"):
+                modules[name] = read_content(content).decode(errors="replace")
+    if DATASETS in contents:  # all lessons share it, and most of it is no concern of this one
+        code = [*modules.values(), *(each.text for each in templates.values())]
+        if re.search(r"\bstudent\b.*\bdatasets\b", text := "\n".join(code)):
+            used = find_used(
+                split_code(read_content(contents[DATASETS]).decode(errors="replace")), text
+            )
+            modules[DATASETS] = "\n".join(each.text for each in used)
+    return Edition(templates, checks, files, modules, paths)
+
+
+def read_content(content: bytes | Path) -> bytes:
+    """Return a file's bytes with Unix line endings, since git may have changed those."""
+    data = content.read_bytes() if isinstance(content, Path) else content
+    return data.replace(b"\r\n", b"\n")
