@@ -92,7 +92,8 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
             assignment.discard_generated_tests()
             _ = assignment.outline  # made once here, and not by every worker
             # Stock nbgrader, or git, may replace this release without a word.
-            Archive(assignment).keep_release()
+            with contextlib.suppress(OSError):  # another command may be storing it too
+                Archive(assignment).keep_release()
             course = assignment.course
             root = None if scheduler else course.root
             self._batch = Batch(root, assignment.name, _fingerprint(assignment), course.settings)

@@ -29,6 +29,7 @@ from autograder.questions.kinds.asserts import Asserts
 
 _OPTION = re.compile(r"[\s*_>-]*\(?([a-z])[*_]*[).:]", re.IGNORECASE)
 _ROUNDING = 0.01  # points
+_DECIDE = "Decide what mark it should have."
 _FOR_THE_STUDENT = (
     "This may be no mistake of yours: this part was changed after your handout was made. It has "
     "been flagged for your marker."
@@ -79,45 +80,48 @@ class EditionReview:
     ) -> str:
         """Return why a part's mark may be affected and what to do, or "" if it cannot be."""
         result = next((each for each in scored.results if each.name == part.name), None)
-        has_lost = not result or result.score < part.points
         is_answered = _is_answered(part, result, scored)
-        if change.is_added:
-            if not has_lost or (is_answered and not part.is_task):
-                return ""
+        if change.is_added and (part.is_task or not is_answered):
             removed = find_removed(edition, self._current, self._name)
             instead = f" It had {', '.join(removed)}, now taken out." if removed else ""
-            return f"which lacks this part.{instead} Decide what mark it should have."
+            return f"which lacks this part.{instead} {_DECIDE}"
+        if change.is_added:
+            is_wrong = result and result.score < part.points
+            return f"which lacks this part. {_DECIDE}" if is_wrong else ""
         if not is_answered:
-            was_optional = has_lost and change.old and not change.old.points
-            return "where it carried no points. Decide what mark it should have." * bool(
-                was_optional
-            )
+            was_optional = change.old and not change.old.points
+            return f"where it carried no points. {_DECIDE}" if was_optional else ""
         reasons = replace(change, has_other_points=False).reasons
-        since = f"and since then {' and '.join(reasons or ['other files or code have changed'])}."
-        advice = "Mark the answer as that edition asked it."
-        if not result:
-            return f"{since} {advice}" if reasons else ""
-        asked = self._spec.questions[part.name]
-        if asked.key.judge is judge_choice and change.wording and not has_lost:
-            is_safe = _has_only_other_distractors(*change.wording, asked.key.cases[0].expected)
-            return "" if is_safe else f"{since} {advice}"
-        if not has_lost:
+        is_affected = self._may_differ(part, change, edition, result) if result else None
+        if not (reasons if is_affected is None else is_affected):
             return ""
-        if not asked.question.earns_a_tick:  # its check says little of what it would have earned
-            return f"{since} {advice}" if reasons else ""
+        since = f"and since then {' and '.join(reasons or ['other files or code have changed'])}."
+        old = self._credits.get(edition, {}).get(change.old.name) if change.old else None
+        has_passed = old == 1 and self._spec.questions[part.name].question.check_gives_tick
+        check = " The answer passes that edition's check." if has_passed else ""
+        return f"{since}{check} Mark it as that edition asked it."
+
+    def _may_differ(
+        self, part: Part, change: Change, edition: Edition, result: ExerciseResult
+    ) -> bool | None:
+        """Return whether an answer may deserve another mark, or None if no check can tell."""
+        asked = self._spec.questions[part.name]
+        if result.score >= part.points:
+            if asked.key.judge is not judge_choice or not change.wording:
+                return False
+            # The letter may be right only by chance.
+            return not _has_only_other_distractors(*change.wording, asked.key.cases[0].expected)
+        if not asked.question.check_gives_tick:
+            return None
         old = self._run_checks(edition).get(change.old.name) if change.old else 1
         if old is None:
-            return f"{since} {advice}" if reasons else ""
+            return None
         if old * part.points <= result.score + _ROUNDING:
-            return ""
-        # If it asks the same of the same data, only a change in the check's own verdict matters.
-        is_same_task = not (change.wording or change.inputs)
-        if is_same_task and old <= self._run_checks(self._current).get(part.name, 0):
-            return ""
-        if not change.old:
-            return f"which lacks this test. {advice}"
-        verdict = "passes" if old == 1 else f"earns {old:.0%} on"
-        return f"{since} It {verdict} that edition's check. {advice}"
+            return False
+        if change.wording or change.inputs:
+            return True
+        # It asks the same of the same data, so a loss on hidden cases alone is the student's own.
+        return old > self._run_checks(self._current).get(part.name, 0)
 
     def _run_checks(self, edition: Edition) -> dict[str, float]:
         """Return the share that each part earns on an edition's public cases and visible tests.

@@ -9,7 +9,6 @@ from classroom import Classroom, own_process  # noqa: F401
 from ordinary import answer, asserts, course_of, nbgrader_cell, scores, written
 from support import Notebook, build_unexecuted, graded, in_process, starter_course, text
 
-from autograder import files
 from autograder.course.course import Course
 from autograder.course.editions import archive
 from autograder.course.editions.edition import STAMP
@@ -224,7 +223,6 @@ def test_changed_data_flags_only_the_answers_that_were_right_for_the_old(tmp_pat
 def test_data_that_is_too_large_to_keep_flags_every_lost_mark(tmp_path, monkeypatch):
     monkeypatch.setattr(archive, "_LARGEST_KEPT", 1)
     old = release(tmp_path, homework())
-    files.write(tmp_path / "source/ps1/numbers.txt", "5\n")
     release(tmp_path, homework(), numbers="5\n")
     assert flagged(Course(tmp_path), old(total="4"), "ps1") == ["test_total"]
 

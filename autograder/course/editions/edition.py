@@ -1,11 +1,11 @@
 """An edition holds what students were given: the notebooks, their checks and their files."""
 
+import functools
 import hashlib
 import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -20,6 +20,7 @@ Json = dict[str, Any]
 STAMP = "autograder_edition"  # in a released notebook's metadata
 DATASETS = "autograder/student/datasets.py"
 _DIGEST_LENGTH = 6
+_SLOW_TO_DIGEST = 2**20  # bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +34,13 @@ class Edition:
     paths: dict[str, Path] = field(default_factory=dict)  # of the files that can still be read
     name: str = ""  # such as "2-3fa9c1": its number, and its digest
 
-    @cached_property
+    @functools.cached_property
     def digest(self) -> str:
         """Return a short digest of all that tells it from another edition."""
         text = json.dumps(self._identity, sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_LENGTH]
 
-    @cached_property
+    @functools.cached_property
     def stamp(self) -> str:
         """Return the stamp that its notebooks carry, or "" if they were released without one."""
         stamps = (each.notebook["metadata"].get(STAMP) for each in self.templates.values())
@@ -49,7 +50,7 @@ class Edition:
         """Return whether the two differ at most in hints, advice and the last digits of numbers."""
         return is_same_data(self._identity, other._identity)
 
-    @cached_property
+    @functools.cached_property
     def _identity(self) -> Json:
         """Return what makes it this edition. Jupyter's cell ids may be random, so they do not."""
         cells = {
@@ -75,13 +76,17 @@ def describe_check(key: Json) -> Json:
     judge = key["judge"]["code"]
     return {
         "judge": migrate_import(judge["import"]) if "import" in judge else judge,
-        "cases": [
-            {"view": "numbers"} | case | {"name": "", "public": True} for case in key["cases"]
-        ],
+        "cases": list(map(_describe_case, key["cases"])),
         "forbidden": key["forbidden"],
         "needs_floats": key.get("needs_floats", False),
         "details": key.get("details", {"keys": [], "values": []}),
     }
+
+
+def _describe_case(case: Json) -> Json:
+    """Return a stored case without its name, or a tolerance that the check has no use for."""
+    tolerance = None if case["expected"] is None else case["tolerance"]
+    return {"view": "numbers"} | case | {"name": "", "public": True, "tolerance": tolerance}
 
 
 def read_edition(contents: Mapping[str, bytes | Path]) -> Edition:
@@ -92,10 +97,10 @@ def read_edition(contents: Mapping[str, bytes | Path]) -> Edition:
             stem = PurePosixPath(name).stem
             templates[stem] = Template(stem, json.loads(read_content(content)))
         elif name.endswith(CHECKS_SUFFIX):
-            keys = json.loads(read_content(content))["exercises"]
+            keys = json.loads(read_content(content), object_hook=_migrate_marker)["exercises"]
             checks[name.removesuffix(CHECKS_SUFFIX)] = {key["name"]: key for key in keys}
         elif not is_generated(name):
-            files[name] = hashlib.sha256(read_content(content)).hexdigest()
+            files[name] = _digest_file(content)
             if isinstance(content, Path):
                 paths[name] = content
             if name.endswith(".py"):
@@ -108,6 +113,23 @@ def read_edition(contents: Mapping[str, bytes | Path]) -> Edition:
             )
             modules[DATASETS] = "\n".join(each.text for each in used)
     return Edition(templates, checks, files, modules, paths)
+
+
+def _migrate_marker(data: Json) -> Json:
+    """Return a stored value as it is stored now. Release 1.1 wrote this one as opaque."""
+    return {"marker": data["opaque"]} if data == {"opaque": "the object itself"} else data
+
+
+def _digest_file(content: bytes | Path) -> str:
+    if isinstance(content, Path) and (status := content.stat()).st_size > _SLOW_TO_DIGEST:
+        return _digest_large_file(content, status.st_size, status.st_ctime_ns)
+    return hashlib.sha256(read_content(content)).hexdigest()
+
+
+@functools.lru_cache(maxsize=256)
+def _digest_large_file(path: Path, _size: int, _changed_at: int) -> str:
+    """Return a file's digest. Its size and time only serve as the cache's key."""
+    return hashlib.sha256(read_content(path)).hexdigest()
 
 
 def read_content(content: bytes | Path) -> bytes:

@@ -70,14 +70,15 @@ def rebuild_unknown(
     """
     template = likeliest.templates[notebook]
     known = [each.templates[notebook] for each in editions if notebook in each.templates]
+    places = {label: at for at, cell in reversed(list(enumerate(cells))) for label in cell.labels}
     texts = {}
-    for cell in cells:
-        label = next((each for each in cell.labels if each in template.cells), None)
-        if label and (text := _read_other_version(cell, label, template, known, cells)) is not None:
+    for label in template.cells.keys() & places.keys():
+        text = _read_other_version(cells[places[label] :][:2], label, template, known)
+        if text is not None:
             texts[label] = text
-    lacking = _find_lacking(template, cells)
     is_stock = likeliest.name and not (likeliest.stamp or template.exercises)
-    if not (texts or (lacking and is_stock)):
+    lacking = _find_lacking(template, cells) if texts or is_stock else set()
+    if not (texts or lacking):
         return None
     kept = [
         cell | {"source": texts.get(label, template.sources[label])}
@@ -104,9 +105,13 @@ def _find_lacking(template: Template, cells: Sequence[Cell]) -> set[str]:
 
 
 def _read_other_version(
-    cell: Cell, label: str, template: Template, known: list[Template], cells: Sequence[Cell]
+    cells: Sequence[Cell], label: str, template: Template, known: list[Template]
 ) -> str | None:
-    """Return a cell's text as some other release had it, or None if nothing shows that one did."""
+    """Return a cell's text as some other release had it, or None if nothing shows that one did.
+
+    `cells` are that cell and the next, into which the student may have split it.
+    """
+    cell = cells[0]
     versions = [each for each in known if label in each.cells]
     if any(cell.source.strip() == each.sources[label].strip() for each in versions):
         return None
@@ -121,7 +126,7 @@ def _read_other_version(
     if not is_free_prose or STAMP in template.notebook["metadata"]:
         return None
     old, new = cell.source.split(), template.sources[label].split()
-    written = {word for each in cells[cells.index(cell) :][:2] for word in each.source.split()}
+    written = {word for each in cells for word in each.source.split()}
     matcher = difflib.SequenceMatcher(None, old[:_LONGEST_COMPARED], new[:_LONGEST_COMPARED])
     return cell.source if set(new) - written and matcher.ratio() >= _LEAST_LIKENESS else None
 
