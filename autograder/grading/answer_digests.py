@@ -33,7 +33,7 @@ class AnswerDigester:
         self._assignment, self._notebook, self._ran = assignment, notebook, ran
         self._own_files = own_files
         self._file_sums = {name: _digest_bytes(content) for name, content in own_files.items()}
-        cells = [each.cell for each in notebook.cells]
+        cells = notebook.as_handed_in
         self._code = _digest([c.source for c in cells if c.kind == "code"], self._file_sums)
         self._whole = _digest([(c.source, c.images) for c in cells], self._file_sums)
 

@@ -62,7 +62,6 @@ class Candidate:
     assignment: Assignment
     template: Template
     notebook: SubmittedNotebook
-    cells: list[Cell]  # as they are in the file
 
     @property
     def answer_count(self) -> int:
@@ -258,7 +257,7 @@ def _read_candidate(
         notebook = recover_notebook(cells, template)
         if template.exercises and notebook.code:  # the usual case, and the quickest
             _require_same_questions(notebook, template)
-            return Candidate(place, upload, expected, template, notebook, cells)
+            return Candidate(place, upload, expected, template, notebook)
     likeliest = _recognise_cells(course, cells, upload.name, expected)
     if expected and expected is not likeliest:
         raise Unreadable(f"This is a notebook for {likeliest.name}, not for {expected.name}.")
@@ -270,7 +269,7 @@ def _read_candidate(
         raise Unreadable("This notebook carries no points.")
     notebook = recover_notebook(cells, template)
     _require_same_questions(notebook, template)
-    return Candidate(place, upload, likeliest, template, notebook, cells)
+    return Candidate(place, upload, likeliest, template, notebook)
 
 
 def _require_same_questions(notebook: SubmittedNotebook, template: Template) -> None:

@@ -146,13 +146,14 @@ class Grader:
         for name, spec in assignment.specs.items():
             notebook, run = SubmittedNotebook(), NotebookRun({})  # if it was not handed in
             if found := selection.notebooks.get(name):
-                provenances.append(history.trace(name, found.cells, found.upload.content))
-                notebook = history.recover(name, found.cells, provenances[-1]) or found.notebook
+                cells = list(found.notebook.as_handed_in)
+                provenances.append(history.trace(name, cells, found.upload.content))
+                notebook = history.recover(name, cells, provenances[-1]) or found.notebook
                 reveals_hidden = self.course.settings.show_hidden_tests
                 run = run_for_feedback(runner, spec, notebook, own_files, reveals_hidden)
             scored[name] = score_notebook(spec.template, notebook, run)
             if found:
-                review = EditionReview(assignment, runner, spec, found.cells, own_files)
+                review = EditionReview(assignment, runner, spec, cells, own_files)
                 flags = review.find_flags(scored[name], provenances[-1])
                 scored[name] = add_flags(scored[name], flags)
                 edition_flags += flags

@@ -38,6 +38,7 @@ class SubmittedNotebook:
     unplaced: list[SubmittedCell] = field(default_factory=list)  # extras that may be answers
     notes: list[str] = field(default_factory=list)
     is_unlike_handout: bool = False  # it may be another edition, or another assignment
+    as_handed_in: Sequence[Cell] = ()  # whatever has since been done to `cells`
 
     @property
     def answers(self) -> dict[str, list[Cell]]:
@@ -47,7 +48,7 @@ class SubmittedNotebook:
 
 def recover_notebook(cells: Sequence[Cell], template: Template) -> SubmittedNotebook:
     """Sort a notebook's cells into answers, supplied cells and the rest."""
-    notebook = SubmittedNotebook(is_unlike_handout=template.is_unlike(cells))
+    notebook = SubmittedNotebook(is_unlike_handout=template.is_unlike(cells), as_handed_in=cells)
     known = cells if template.exercises else restore_labels(cells, template)
     notebook.cells = list(_locate(known, template, notebook.notes))
     released = {source.strip() for source in template.sources.values()}

@@ -93,7 +93,7 @@ def test_harmless_changes_flag_nobody_and_say_nothing(root, caplog):
     for notebook, old in zip(answers, before):
         new = graded(course, notebook, "starter")
         assert (new.report, new.texts, new.edition) == (old.report, old.texts, old.edition)
-        assert not new.review_flags
+        assert new.digests == old.digests and not new.review_flags  # so manual marks stay
 
 
 def test_changed_options_flag_those_whose_letter_may_mean_something_else(root):
@@ -147,6 +147,22 @@ def test_a_renamed_exercise_is_flagged_and_new_points_are_only_announced(root, c
     result = graded(course, old, "starter")
     assert list(result.edition_flags) == ["moved"] and "It had shifted" in result.review_flags[0]
     assert scores(result)["spread"] == 3
+
+
+def test_changed_code_flags_the_lost_marks_of_the_questions_that_use_it(root, caplog):
+    data = "lessons/student/datasets.py"
+    (root / data).parent.mkdir()
+    (root / data).write_text("STEP = 10\ndef shift():\n    return STEP\nUNUSED = 1\n")
+    edit(root, SOURCE, "import check,", "import datasets, check,", "add 10", "add `shift()`")
+    shutil.rmtree(root / "editions")
+    build_unexecuted(root)
+    right, wrong = work(root), work(root, "0", "a")
+    edit(root, data, "UNUSED = 1", "UNUSED = 2")
+    assert flagged(Course(root), wrong) == []
+    edit(root, data, "STEP = 10", "STEP = 0")
+    course = build_unexecuted(root)
+    assert "shifted (its data set has changed)" in caplog.text
+    assert (flagged(course, right), flagged(course, wrong)) == ([], ["shifted"])
 
 
 def test_going_back_to_an_edition_gives_it_its_name_again(root):

@@ -14,6 +14,7 @@ from autograder.notebooks.tested_answers import find_tested_answers
 from autograder.notebooks.wording import Definition, find_used, is_same_wording, split_code
 
 _SALTED = re.compile(r"sha1\(.*b.[0-9a-f]{16}\b")  # nbgrader's HASHED AUTOTEST
+_DEFINITION = re.compile(r"^(def|class) ", re.MULTILINE)
 _HASH = re.compile(r"\b[0-9a-f]{16,}\b")
 
 
@@ -168,10 +169,12 @@ class _Comparison:
         text = "\n".join([*(self._old.sources[n] for n in above), asked, *old.modules.values()])
         found = [name for name in self._files if name not in old.modules and _is_named(name, text)]
 
-        # What was run since the last part may show the answer, under no name.
+        # What was run since the last part may show a value to be given, under no name.
         graded = {each.grade_cell for each in self._old.parts.values()}
         start = max((at + 1 for at, label in enumerate(above) if label in graded), default=0)
         nearby = [each for each in _list_supplied(self._old, above[start:]) if not each.is_import]
+        if all(_DEFINITION.search(self._old.sources[label]) for label in labels):
+            nearby = []
         origins = dict.fromkeys(_list_supplied(self._old, above), "the supplied code")
         for name, code in old.modules.items():
             origins |= dict.fromkeys(split_code(code), "its data set" if name == DATASETS else name)

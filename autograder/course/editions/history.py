@@ -1,7 +1,7 @@
 """This module gathers an assignment's editions, for whoever reads students' notebooks."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from autograder.course.assignment import Assignment
@@ -64,7 +64,7 @@ class History:
         old = provenance.known[0].templates[notebook] if provenance.known else new
         if list(old.sources.values()) == list(new.sources.values()):
             return None
-        return recover_notebook(update_cells(cells, old, new), new)
+        return replace(recover_notebook(update_cells(cells, old, new), new), as_handed_in=cells)
 
 
 @functools.lru_cache(maxsize=16)

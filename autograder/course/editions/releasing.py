@@ -13,7 +13,10 @@ from autograder.course.editions.edition import Edition
 
 @contextlib.contextmanager
 def keep_editions(assignment: Assignment, log: logging.Logger) -> Iterator[Archive]:
-    """Store the edition that the block replaces in release/, and then the one that it writes."""
+    """Store the edition that the block replaces in release/, and then the one that it writes.
+
+    Warn if the change could affect a mark. The block is given the archive as it was before.
+    """
     before = Archive(assignment)
     before.keep_release()
     yield before
