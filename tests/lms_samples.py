@@ -1,9 +1,11 @@
 """Sample downloads and grade sheets, and the fixtures that read them."""
 
+import csv
 import io
 import zipfile
 from contextlib import ExitStack
 from dataclasses import replace
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -105,3 +107,40 @@ def imported(sheet, data):
     cells = canvas_grades(data) if sheet.lms.name == "Canvas" else brightspace_grades(data)
     assert len({assignment for _, assignment in cells}) <= 1
     return {student: grade for (student, _), grade in cells.items()}
+
+
+ANN = "ann@uni.edu"
+_STUDENTS = ["Ann Doe", "Bob Roe", "Cy Poe", "Di Low"]
+
+
+def moodle_worksheet(*students, due=None):
+    """A worksheet as Moodle's grading table writes it. Times are in March 2027, as "day hh:mm".
+
+    Each student is a dict with any of submitted, graded, extension, override and grade. `due` is
+    the assignment's own date, which the sheet shows only if someone has an override.
+    """
+
+    def show(time, otherwise=""):
+        when = time and datetime.strptime(f"2027-03-{time}", "%Y-%m-%d %H:%M")
+        return f"{when:%A, %-d %B %Y, %-I:%M %p}" if when else otherwise
+
+    has_overrides = any("override" in each for each in students)
+    dates = ["Allow submissions from", "Due date", "Cut-off date"] * has_overrides
+    header = ["Identifier", "Full name", "Email address", "Status", *dates, "Grade"]
+    header += ["Maximum Grade", "Grade can be changed", "Last modified (submission)"]
+    rows = [[*header, "Last modified (grade)", "Feedback comments"]]
+    for number, (name, each) in enumerate(zip(_STUDENTS, students), 1):
+        submitted, override = each.get("submitted"), each.get("override", due)
+        status = ["Submitted for grading" if submitted else "No submission"]
+        if submitted and submitted > (each.get("extension") or override or due or submitted):
+            status.append("1 hour late")
+        if "extension" in each:
+            status.append(f"Extension granted until: {show(each['extension'])}")
+        who = [f"Participant {number}", name, f"{name.split()[0].lower()}@uni.edu"]
+        dates = ["", show(override), ""] * has_overrides
+        times = [show(submitted, "-"), show(each.get("graded"), "-")]
+        grade = [each.get("grade", ""), "18.00", "Yes"]
+        rows.append([*who, " - ".join(status), *dates, *grade, *times, ""])
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()

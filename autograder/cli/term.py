@@ -25,6 +25,7 @@ app.add_typer(student_commands, name="students", rich_help_panel=TERM)
 
 _KEEP_MINE = typer.Option("--keep-mine", help="Settle each clash in favour of your version.")
 _HANDED_IN = typer.Option("--handed-in", help="Also upgrade lessons whose work has come in.")
+_DROP_LMS_DATE = typer.Option("--drop-lms-date", help="Drop their own due date from the LMS.")
 _DRY_RUN = typer.Option("--dry-run", help="Only say what would change.")
 
 
@@ -32,16 +33,29 @@ _DRY_RUN = typer.Option("--dry-run", help="Only say what would change.")
 def extend(
     lesson: Annotated[str, typer.Argument(help="A lesson, or 'all' for a standing extension.")],
     student: StudentId,
-    days: Annotated[float, typer.Option(min=0, max=3650, help="0 removes the extension.")],
+    days: Annotated[
+        float | None, typer.Option(min=0, max=3650, help="0 removes the extension.")
+    ] = None,
+    drop_lms_date: Annotated[bool, _DROP_LMS_DATE] = False,
 ) -> None:
     """Give one student a later due date, before or after their work comes in."""
     from autograder.workflows import students
 
-    if not days >= 0:  # NaN passes the option's own range check
+    if days is None and not drop_lms_date:
+        raise UserError("Say how long the extension is, as in `--days 2`.")
+    if days is not None and not days >= 0:  # NaN passes the option's own range check
         raise UserError("--days must be a number.")
     course = open_course()
     is_standing = lesson.casefold() == "all" and lesson not in course.assignment_names()
     assignment = None if is_standing else course.require_assignment(lesson)
+    if drop_lms_date:
+        if not assignment:
+            raise UserError("A due date from the LMS belongs to one lesson. Name that lesson.")
+        message, warnings = students.drop_lms_date(assignment, student)
+        warn(warnings)
+        say(message)
+    if days is None:
+        return
     message, warnings = students.extend(course, assignment, student, days)
     warn(warnings)
     say(message)

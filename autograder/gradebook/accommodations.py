@@ -3,16 +3,13 @@
 They have a table of our own, since they may be granted before there is a submission.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from nbgrader import api
 from sqlalchemy.orm import Session
 
-from autograder.gradebook.database import to_naive_utc
 from autograder.gradebook.queries import find_assignment_row
-from autograder.gradebook.roster import current_ids
 from autograder.gradebook.tables import ACCOMMODATIONS, put, rows_of
 
 EVERY_ASSIGNMENT = ""
@@ -67,35 +64,3 @@ def excuse(database: Session, assignment_name: str, student: str, is_excused: bo
     key = {"student_id": student, "lesson": assignment_name}
     put(database, ACCOMMODATIONS, key, excused_by=INSTRUCTOR if is_excused else None)
     database.commit()
-
-
-def import_accommodations(
-    database: Session,
-    assignment_name: str,
-    lms: str,
-    due_dates: Mapping[str, datetime | None],
-    excusals: Mapping[str, bool],
-) -> list[str]:
-    """Copy students' own due dates and excusals from an LMS. The instructor's excusals stay.
-
-    Return a warning for each one that this takes back, since a sheet does not say how old it is.
-    """
-    known, ids = read_accommodations(database, assignment_name), current_ids(database)
-    losses = []
-    for student in sorted(due_dates.keys() | excusals.keys()):
-        key = {"student_id": ids.get(student, student), "lesson": assignment_name}
-        new = old = known.get(key["student_id"], Accommodation())
-        if student in due_dates:
-            due = due_dates[student]
-            new = replace(new, due=to_naive_utc(due) if due else None)
-        if student in excusals and old.excused_by != INSTRUCTOR:
-            new = replace(new, excused_by=lms if excusals[student] else "")
-        if new != old:
-            put(database, ACCOMMODATIONS, key, due=new.due, excused_by=new.excused_by or None)
-        if old.excused_by and not new.excused_by:
-            losses.append(f"{student} is no longer excused")
-        if old.due and (not new.due or new.due < old.due):
-            losses.append(f"{student} is no longer due at {old.due:%Y-%m-%d %H:%M} UTC")
-    database.commit()
-    advice = "If that comes from an old sheet, give the newest one again."
-    return [f"{loss}, according to {lms}. {advice}" for loss in losses]

@@ -81,6 +81,16 @@ TICKS = _table(
     sql.Column("marker", sql.Text, nullable=False),
     sql.Column("serial", sql.Integer, nullable=False, index=True),  # counts the course's changes
 )
+# What it takes to tell whether a sheet is newer than a student's row in ACCOMMODATIONS.
+LMS_ENTRIES = _table(
+    "autograder_lms_entry",
+    _key("student_id"),
+    _key("lesson"),
+    sql.Column("row_id", sql.Text),  # the LMS's id for the student
+    sql.Column("changed_at", sql.DateTime),  # the latest time that any sheet has shown for them
+    sql.Column("rival_due", sql.DateTime),  # an earlier date, from a sheet that may be the newer
+    sql.Column("dropped_due", sql.DateTime),  # a date that the instructor has dropped
+)
 
 
 def exists(database: Session, table: sql.Table) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING
 
+from autograder.gradebook.lms_accommodations import LmsAccommodations
 from autograder.lms.archive import File
 from autograder.lms.grade_sheet import GradeSheet
 from autograder.lms.people import Owner
@@ -76,6 +77,5 @@ class Download:
     unplaced: list[str] = field(default_factory=list)  # files that are nobody's, with the reason
     warnings: list[str] = field(default_factory=list)
     roster: dict[str, str] = field(default_factory=dict)  # everyone's name, by student id
-    due_dates: dict[str, datetime | None] = field(default_factory=dict)  # students' own
-    excusals: dict[str, bool] = field(default_factory=dict)
+    accommodations: LmsAccommodations = field(default_factory=LmsAccommodations)
     is_in_place: bool = False  # it is the course's own submitted/

@@ -4,10 +4,11 @@ import abc
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from typing import TYPE_CHECKING
 
 from autograder.errors import UserError
+from autograder.gradebook.lms_accommodations import LmsAccommodations
 from autograder.lms.columns import Column, ColumnSearch, parse_number
 from autograder.lms.people import Person, Roster
 from autograder.lms.table import CsvFile, Row
@@ -87,13 +88,9 @@ class GradeSheet(Roster, abc.ABC):
         """Return whether the LMS will refuse a new grade for this student."""
         return False
 
-    def read_excusals(self, search: ColumnSearch) -> dict[str, bool]:
-        """Return whether each student is excused, by student id, if the sheet says."""
-        return {}
-
-    def read_due_dates(self, zone: tzinfo) -> dict[str, datetime | None]:
-        """Return each student's own due date or None, by student id, if the sheet says."""
-        return {}
+    def read_accommodations(self, search: ColumnSearch, zone: tzinfo) -> LmsAccommodations:
+        """Return the students' own due dates and excusals, if the sheet gives any."""
+        return LmsAccommodations()
 
     def cell(self, row: Row | Person, column: str) -> str:
         """Return a row's or a student's cell in a column, or "" if the sheet has no such column."""

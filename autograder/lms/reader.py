@@ -132,11 +132,12 @@ class Reader:
             for each in download.submissions
             if each.lms_id in sheet.by_lms_id
         }
-        excusals = sheet.read_excusals(self.search or ColumnSearch(self.context.assignment_name))
-        due_dates = sheet.read_due_dates(self.context.zone)
         download.roster = {ids.get(p.student_id, p.student_id): p.name for p in sheet.people}
-        download.due_dates = {ids.get(id_, id_): due for id_, due in due_dates.items()}
-        download.excusals = {ids.get(id_, id_): is_excused for id_, is_excused in excusals.items()}
+        # If nobody has their id on it, the sheet is another assignment's.
+        if ids or not sheet.lms.renumbers_students:
+            search = self.search or ColumnSearch(self.context.assignment_name)
+            given = sheet.read_accommodations(search, self.context.zone)
+            download.accommodations = given.rename(ids)
         return download
 
 

@@ -43,6 +43,7 @@ class CsvFile:
     separator: str
     encoding: str
     bom: bytes
+    file_name: str
 
     def rows(self) -> Iterator[Row]:
         """Yield the rows that are not blank. The csv module cannot say where a cell was."""
@@ -90,7 +91,8 @@ def read_tables(path: Path) -> list[CsvFile]:
     if match is None:
         raise UserError(f"{path.name} is not text. Pass the sheet, saved as CSV.")
     bom = next((bom for bom in BOMS if match.bom and raw.startswith(bom)), b"")
-    return [CsvFile(str(match), sep, BOMS.get(bom, match.encoding), bom) for sep in ",;\t|"]
+    encoding = BOMS.get(bom, match.encoding)
+    return [CsvFile(str(match), sep, encoding, bom, path.name) for sep in ",;\t|"]
 
 
 def make_csv(header: Sequence[str], rows: Iterable[Sequence[str | float | None]]) -> bytes:

@@ -13,7 +13,6 @@ from autograder import files
 from autograder.course.assignment import Assignment
 from autograder.course.course import Course
 from autograder.errors import UserError
-from autograder.gradebook.accommodations import import_accommodations
 from autograder.gradebook.assignments import (
     find_warnings,
     read_columns,
@@ -22,6 +21,7 @@ from autograder.gradebook.assignments import (
 )
 from autograder.gradebook.database import connect, lock_course
 from autograder.gradebook.grades import read_grades
+from autograder.gradebook.lms_accommodations import import_accommodations
 from autograder.gradebook.student_grade import StudentGrade
 from autograder.gradebook.submitted import came_by_exchange
 from autograder.lms.columns import Column, ColumnSearch
@@ -79,7 +79,7 @@ def export_upload(
     search = make_column_search(assignment, sheet, column)
     target = sheet.find_column(search)
     with lock_course(assignment.course):
-        taken_back = _follow_sheet(assignment, sheet, search)
+        followed = _follow_sheet(assignment, sheet, search)
         rows, warnings = refresh_for_export(assignment)
     content, sheet_warnings = fill_sheet(sheet, target, list(map(_make_mark, rows)))
     if sheet.late_policy_warning and any(row.late_penalty for row in rows):
@@ -89,7 +89,7 @@ def export_upload(
         save_column(assignment, sheet.lms.name, target.name.id, target.name.title)
     headline = f"Wrote {output}, with {assignment.name} in the column '{target.name}'. "
     headline += _count_scores(rows)
-    return Export(headline, taken_back + warnings + sheet_warnings, list(sheet.upload_steps))
+    return Export(headline, followed + warnings + sheet_warnings, list(sheet.upload_steps))
 
 
 def export_term(course: Course, output: Path) -> Export:
@@ -150,20 +150,18 @@ def _warn_of_unreachable(assignment: Assignment, rows: list[StudentGrade]) -> li
 
 
 def _follow_sheet(assignment: Assignment, sheet: GradeSheet, search: ColumnSearch) -> list[str]:
-    """Store the sheet's extensions and excusals, and return a warning for each one taken back.
+    """Store the sheet's extensions and excusals, and return any warnings about them.
 
     They may have been granted since the work was graded.
     """
     rows = [row for row in read_grades(assignment) if row.report]
     ids = {p.student_id: row.student_id for row in rows if (p := sheet.by_lms_id.get(row.lms_id))}
-    zone = assignment.course.settings.zone
-    due_dates = {ids.get(k, k): v for k, v in sheet.read_due_dates(zone).items()}
-    excusals = {ids.get(k, k): v for k, v in sheet.read_excusals(search).items()}
     # If nobody has the id that they were graded under, this is another assignment's sheet.
     if sheet.lms.renumbers_students and not ids:
         return []
+    given = sheet.read_accommodations(search, assignment.course.settings.zone).rename(ids)
     with connect(assignment.course) as database:
-        return import_accommodations(database, assignment.name, sheet.lms.name, due_dates, excusals)
+        return import_accommodations(database, assignment, given)
 
 
 def _make_mark(row: StudentGrade) -> Mark:

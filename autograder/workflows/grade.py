@@ -10,12 +10,12 @@ from autograder.course.assignment import Assignment
 from autograder.course.preprocessors import require_usual_grading
 from autograder.errors import UserError
 from autograder.gradebook import submitted
-from autograder.gradebook.accommodations import import_accommodations
 from autograder.gradebook.assignments import find_warnings
 from autograder.gradebook.automatic_marks import Gradebook, IncomingSubmission, open_gradebook
 from autograder.gradebook.database import lock_course
 from autograder.gradebook.grades import read_grades
 from autograder.gradebook.lateness import load_late_plugin
+from autograder.gradebook.lms_accommodations import import_accommodations
 from autograder.gradebook.queries import StoredSubmission, read_submissions
 from autograder.gradebook.records import Origin
 from autograder.gradebook.student_grade import StudentGrade, label_of
@@ -83,9 +83,7 @@ def grade_download(
     with open_gradebook(assignment) as book:
         origins = {student: record.origin for student, record in book.records().items()}
         students = enrol_students(assignment, book, download, origins)
-        warnings += import_accommodations(
-            book.database, assignment.name, download.lms.name, download.due_dates, download.excusals
-        )
+        warnings += import_accommodations(book.database, assignment, download.accommodations, due)
         stored = read_submissions(book.database, book.assignment_row.id)
         for student in sorted(students.keys() & stored.keys()):
             if is_outdated(assignment, download, students[student], student, stored[student]):

@@ -13,6 +13,7 @@ from autograder.gradebook.assignments import students_by_assignment
 from autograder.gradebook.database import connect, lock_course
 from autograder.gradebook.grades import read_grades
 from autograder.gradebook.lateness import format_time
+from autograder.gradebook.lms_accommodations import drop_due_date
 from autograder.gradebook.queries import nothing_graded
 from autograder.gradebook.roster import Student
 from autograder.gradebook.student_grade import StudentGrade
@@ -95,10 +96,25 @@ def extend(
         return f"Extension for {student} in every lesson, in days: {days:g}.", warnings
     warnings += _refresh_pages(course, [assignment.name])
     message = f"Extension for {student} in {assignment.name}, in days: {days:g}."
-    for row in read_grades(assignment, only=student):
-        if row.timing.due:
-            message += f" Their work is due at {format_time(row.timing.due)}."
-    return message, warnings
+    return message + _describe_due_date(assignment, student), warnings
+
+
+def drop_lms_date(assignment: Assignment, typed: str) -> tuple[str, list[str]]:
+    """Drop a student's own due date from the LMS. Return the message to print, and any warnings."""
+    course = assignment.course
+    student = find(course, typed).id
+    with connect(course) as database:
+        had_one = drop_due_date(database, assignment.name, student)
+    warnings = _refresh_pages(course, [assignment.name])
+    has = "no longer has that" if had_one else "has no"
+    message = f"{student} {has} due date of their own from the LMS in {assignment.name}."
+    return message + _describe_due_date(assignment, student), warnings
+
+
+def _describe_due_date(assignment: Assignment, student: str) -> str:
+    """Return a sentence to append that says when the student is due, or "" if they never are."""
+    dates = [row.timing.due for row in read_grades(assignment, only=student) if row.timing.due]
+    return f" Their work is due at {format_time(dates[0])}." if dates else ""
 
 
 def excuse(assignment: Assignment, typed: str, is_excused: bool) -> tuple[str, list[str]]:

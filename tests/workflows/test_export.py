@@ -66,12 +66,6 @@ def test_an_export_names_marks_from_before_the_lesson_was_mended(room, mended):
     assert "has changed" not in room.said
 
 
-def test_a_sheet_that_takes_an_excusal_back_says_so(room):
-    room.grade(WORK, sheet=canvas("Least squares", cells="EX"))
-    room.write("sheet.csv", canvas("Least squares"))
-    assert "11 is no longer excused" in upload(room)
-
-
 def test_an_export_keeps_its_permissions_and_any_link_to_it(room):
     room.grade(WORK)
     room("export", LESSON, "--output", "private.csv")

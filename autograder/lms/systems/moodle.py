@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 
 from autograder.errors import UserError
+from autograder.gradebook.lms_accommodations import NEVER, LmsAccommodations, LmsEntry
 from autograder.gradebook.records import Origin
 from autograder.lms.archive import Entry
 from autograder.lms.base import Lms
@@ -27,11 +28,13 @@ _FILE_NAME = re.compile(
     r"(?P<address>(?P<name>.*?)(?:_(?P<id>\d+))?)_assignsubmission_[a-z]+_?(?P<file>.*)"
 )
 _PARTICIPANT = re.compile(r"\D+\d+")
+_TIME_OR_DASH = re.compile(r"[-–—]|(?!.* - )(?=.*\d{4}).*\d[:.]\d\d.*")
 _YES = re.compile("yes|ja|oui|sí|sì|si|sim|tak|ano|kyllä|evet|да|はい|是")
 _NO = re.compile("no|nein|nee|nej|nei|non|não|nie|ne|ei|hayır|нет|いいえ|否")
 _STATUS = re.compile("statu[st]|estado|estat|stato|stav|état|tila|durum|статус|ステータス|状态")
 _GROUP = re.compile("gro[ue]pe?|grupp?[aeo]?|skupina|ryhmä|группа|グループ|小组")
 _SUBMITTED = "last modified (submission)"
+_GRADED = "last modified (grade)"
 
 
 class MoodleSheet(GradeSheet):
@@ -51,7 +54,7 @@ class MoodleSheet(GradeSheet):
         for index, row in enumerate(rows):
             if not _PARTICIPANT.fullmatch(row.get(0)):
                 top = index
-            elif names := _name_translated_columns(rows[top], row):
+            elif names := _name_translated_columns(rows[top], row, rows[top + 1 :]):
                 return (top, names) if top < index else None
         return None
 
@@ -75,10 +78,19 @@ class MoodleSheet(GradeSheet):
         """Return whether the grade is locked, as it is once overridden in Moodle's gradebook."""
         return bool(_NO.fullmatch(self.cell(person, "grade can be changed").casefold()))
 
-    def read_due_dates(self, zone: tzinfo) -> dict[str, datetime | None]:
-        """Return the extensions in the status column."""
-        statuses = {person.student_id: self.cell(person, "status") for person in self.people}
-        return {id_: _parse_status(text, zone).due for id_, text in statuses.items() if text}
+    def read_accommodations(self, search: ColumnSearch, zone: tzinfo) -> LmsAccommodations:
+        """Return the extensions in the status column, and when each row was last changed."""
+        entries = {}
+        for person in self.people:
+            text = self.cell(person, "status")
+            status = _parse_status(text, zone)
+            entries[person.student_id] = LmsEntry(
+                row_id=person.lms_id,
+                changed_at=self._read_last_change(person, zone),
+                gives_due=bool(text and (status.due or not status.extension)),
+                due=status.due,
+            )
+        return LmsAccommodations(self.lms.name, entries)
 
     def make_upload(self, column: GradeColumn, grades: Sequence[tuple[Person, str]]) -> bytes:
         """Return the same file, in which only grades have changed."""
@@ -106,6 +118,12 @@ class MoodleSheet(GradeSheet):
     @functools.cached_property
     def _emails(self) -> Counter[str]:
         return Counter(self.cell(row, "email address").lower() for row in self.body)
+
+    def _read_last_change(self, person: Person, zone: tzinfo) -> datetime | None:
+        """Return when a student's submission or grade last changed, or None if that is unclear."""
+        cells = [self.cell(person, name) for name in (_SUBMITTED, _GRADED) if name in self.columns]
+        times = [parse_time(cell, zone) if cell.strip("-–—") else NEVER for cell in cells]
+        return max(filter(None, times), default=None) if all(times) else None
 
     def _find_decimal_point(self, maxima: list[str]) -> str:
         """Return the point or comma that the sheet's own numbers use."""
@@ -246,11 +264,12 @@ def _parse_status(text: str, zone: tzinfo) -> _Status:
     return _Status(is_late, is_draft, extension, parse_time(extension, zone))
 
 
-def _name_translated_columns(header: Row, row: Row) -> list[str]:
+def _name_translated_columns(header: Row, row: Row, body: list[Row]) -> list[str]:
     """Return the columns' English names, judged from one student's row, or [] if it is not one.
 
     Moodle translates the headers but keeps their order: participant, [name, e-mail, ...], status,
-    ..., grade, maximum, [workflow], whether the grade can be changed, time of submission.
+    ..., grade, maximum, [workflow], whether the grade can be changed, time of submission,
+    [online text], time of grading.
     """
     if not (found := _find_maximum_and_flag(row)):
         return []
@@ -266,7 +285,11 @@ def _name_translated_columns(header: Row, row: Row) -> list[str]:
     names |= dict.fromkeys(groups, "group") | dict.fromkeys(statuses, "status")
     names |= {0: "identifier", maximum - 1: "grade", maximum: "maximum grade"}
     names |= {flag: "grade can be changed", flag + 1: _SUBMITTED}
-    return [names.get(at, "") for at in range(flag + 2)]
+    students = [each for each in body if _PARTICIPANT.fullmatch(each.get(0))]
+    later = range(flag + 2, len(header.cells))
+    graded = [at for at in later if all(_TIME_OR_DASH.fullmatch(each.get(at)) for each in students)]
+    names |= dict.fromkeys(graded[:1], _GRADED)
+    return [names.get(at, "") for at in range(max(names) + 1)]
 
 
 def _find_maximum_and_flag(row: Row) -> tuple[int, int] | None:

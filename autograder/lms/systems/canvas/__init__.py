@@ -11,9 +11,11 @@ import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import tzinfo
 from itertools import takewhile
 
 from autograder.errors import UserError
+from autograder.gradebook.lms_accommodations import LmsAccommodations, LmsEntry
 from autograder.gradebook.records import Origin
 from autograder.lms.archive import Entry, File
 from autograder.lms.base import Lms, select_work
@@ -23,6 +25,7 @@ from autograder.lms.grade_sheet import GradeColumn, GradeSheet, parse_numeric_id
 from autograder.lms.people import Person, plain_name
 from autograder.lms.systems.canvas.feedback import make_notebook, make_zip
 from autograder.lms.table import Row, make_csv
+from autograder.lms.times import parse_time
 
 _NAME = re.compile(r"(\S*?)(_LATE|_late)?")
 _REST = r"_(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?P<entry>(?:text|link)\.html))$"
@@ -32,6 +35,7 @@ _QUIZ = re.compile(r"(\S*?)(\d+)_question_\d+_(\d+)_(.+)")
 _COPY = re.compile(r"-(\d+|[0-9a-f-]{36})(?=\.\w+$)")  # added to a name that was used before
 _ADDRESS = r"(?P<id>anon_[^_]+|\d+)_(?P<attachment>\d+)_"  # then the file's name
 _ASSIGNMENT = re.compile(r"(?P<title>.*?) ?\((?P<id>\d+)\)")  # a column's header
+_EXPORT_TIME = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d)(\d\d)_")  # starts an export's file name
 
 
 class CanvasSheet(GradeSheet):
@@ -74,14 +78,19 @@ class CanvasSheet(GradeSheet):
         at = search.find(columns)
         return GradeColumn(at, [points.get(at)], columns[at])
 
-    def read_excusals(self, search: ColumnSearch) -> dict[str, bool]:
+    def read_accommodations(self, search: ColumnSearch, zone: tzinfo) -> LmsAccommodations:
         """Return who has EX in the assignment's column, or nothing if that column is in doubt."""
         try:
             at = self.find_column(search).index
         except UserError:
-            return {}
-        cells = {p.student_id: self.rows[p.lms_id].get(at).casefold() for p in self.people}
-        return {student: cell in ("ex", "excused") for student, cell in cells.items()}
+            return LmsAccommodations()
+        named = _EXPORT_TIME.match(self.table.file_name)
+        exported_at = parse_time("{} {}:{}".format(*named.groups()), zone) if named else None
+        entries = {}
+        for person in self.people:
+            is_excused = self.rows[person.lms_id].get(at).casefold() in ("ex", "excused")
+            entries[person.student_id] = LmsEntry(person.lms_id, exported_at, is_excused)
+        return LmsAccommodations(self.lms.name, entries)
 
     def make_upload(self, column: GradeColumn, grades: Sequence[tuple[Person, str]]) -> bytes:
         """Write only our own cells. Canvas takes any other, even a blank one, for a change."""

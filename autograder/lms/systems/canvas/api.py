@@ -5,7 +5,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -17,6 +17,7 @@ from canvasapi.requester import Requester
 from canvasapi.util import combine_kwargs
 
 from autograder.errors import UserError
+from autograder.gradebook.lms_accommodations import LmsAccommodations, LmsEntry
 from autograder.lms.archive import File, SizeLimits, unzip, wrap_saved_file
 from autograder.lms.downloads import Attempt, Download, Submission
 from autograder.lms.systems.canvas import Canvas
@@ -178,11 +179,13 @@ def fetch_work(
     handed_in = [each for _, each in sorted(by_id.items()) if each.get("submitted_at")]
     submissions = [_make_submission(each, files, limits) for each in handed_in]
     download = Download(Canvas(), f"'{details['name']}'", submissions)
+    now, given = datetime.now(UTC), {}
     for student, entry in by_id.items():
         own_due = parse_api_time(entry.get("cached_due_date"))
         download.roster[student] = _read_name(entry)
-        download.due_dates[student] = None if own_due == due else own_due
-        download.excusals[student] = bool(entry.get("excused"))
+        own_due = None if own_due == due else own_due
+        given[student] = LmsEntry(student, now, bool(entry.get("excused")), True, own_due)
+    download.accommodations = LmsAccommodations(Canvas.name, given, is_live=True)
     return download, due
 
 
