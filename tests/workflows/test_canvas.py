@@ -63,8 +63,10 @@ def test_our_late_penalty_is_never_added_to_canvass(room, canvas, address):
 def test_a_groups_grade_neither_overwrites_a_members_own_nor_clears_an_excusal(
     room, canvas, address
 ):
-    for user in (1, 2, 4):
-        canvas.submissions[2][user]["group"] = {"id": 9, "name": "Team"}
+    canvas.join(2, [1, 2, 4], {"id": 9, "name": "Team"})
+    canvas.submit(2, [1], WHOLE, DUE)
+    canvas.submit(2, [2], WHOLE, LATE)
+    canvas.submit(2, [4], WHOLE, DUE)
     room("canvas", "pull", LESSON, address)
     room.mark_the_rest()
     assert "due different marks" in room("canvas", "push", LESSON, "--yes")
