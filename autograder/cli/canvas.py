@@ -66,9 +66,15 @@ def push(lesson: LessonName, address: Address = None, yes: Yes = False) -> None:
         raise typer.Exit(1)
     with explain_if_stopped(_SENT), show_progress("Sending") as advance:
         try:
-            send_changes(assignment, canvas, plan.changes, advance)
+            differences = send_changes(assignment, canvas, plan, advance)
         except UserError as error:
             raise UserError(f"{error} {_SENT}") from None
-    say(f"Sent. Students changed: {len(plan.changes)}")
+    if differences:
+        show_list("Canvas differs from the plan", differences, in_full=True)
+        raise UserError(
+            f"Students for whom Canvas differs from the plan: {len(differences)}. It holds what "
+            "was planned for everyone else. Mend the cause, then push again: nothing is doubled."
+        )
+    say(f"Sent, and read back from Canvas. Students changed: {len(plan.changes)}")
     hidden = "Students see nothing yet. In Grades, open the assignment's menu, then Post grades."
     show_steps([hidden] if plan.is_hidden else [])

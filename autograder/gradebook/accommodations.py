@@ -10,7 +10,7 @@ from nbgrader import api
 from sqlalchemy.orm import Session
 
 from autograder.gradebook.queries import find_assignment_row
-from autograder.gradebook.tables import ACCOMMODATIONS, put, rows_of
+from autograder.gradebook.tables import ACCOMMODATIONS, LMS_ENTRIES, put, rows_of
 
 EVERY_ASSIGNMENT = ""
 INSTRUCTOR = "the instructor"
@@ -24,6 +24,7 @@ class Accommodation:
     standing_days: float = 0  # the extension in every assignment
     due: datetime | None = None  # their own, from the LMS
     excused_by: str = ""
+    due_reason: str = "Their own due date in the LMS is"  # the date completes this sentence
 
 
 def read_accommodations(database: Session, assignment_name: str) -> dict[str, Accommodation]:
@@ -32,6 +33,15 @@ def read_accommodations(database: Session, assignment_name: str) -> dict[str, Ac
         row.student_id: Accommodation(row.days or 0, due=row.due, excused_by=row.excused_by or "")
         for row in rows_of(database, ACCOMMODATIONS, lesson=assignment_name)
     }
+    assignment_row = find_assignment_row(database, assignment_name)
+    class_due = assignment_row.duedate if assignment_row else None
+    for row in rows_of(database, LMS_ENTRIES, lesson=assignment_name):
+        own = found.get(row.student_id, Accommodation())
+        if own.due and row.due_reason:
+            found[row.student_id] = replace(own, due_reason=row.due_reason)
+        elif not own.due and row.usual_due and row.usual_due > (class_due or datetime.min):
+            reason = "The due date on the LMS's sheet is"
+            found[row.student_id] = replace(own, due=row.usual_due, due_reason=reason)
     for row in rows_of(database, ACCOMMODATIONS, lesson=EVERY_ASSIGNMENT):
         own = found.get(row.student_id, Accommodation())
         found[row.student_id] = replace(own, standing_days=row.days or 0)

@@ -39,7 +39,7 @@ class LatePolicy:
         own = self._to_local(accommodation.due)
         due, reasons = own or self._due, []
         if own and own != self._due:
-            reasons.append(f"Their own due date in the LMS is {format_time(own)}.")
+            reasons.append(f"{accommodation.due_reason} {format_time(own)}.")
         days = accommodation.days or (stored.extension / _DAY if stored and stored.extension else 0)
         if longest := max(days, accommodation.standing_days):
             kind = "an" if days == longest else "a standing"

@@ -5,7 +5,7 @@ is stored, and is passed over if they show that it is older. If they show neithe
 keeps the later due date and any excusal.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import UTC, datetime
@@ -35,6 +35,8 @@ class LmsEntry:
     is_excused: bool | None = None  # None if it does not say
     gives_due: bool = False  # whether it says when they are due
     due: datetime | None = None  # their own
+    due_reason: str = ""  # words that lead up to that date, if it only stands for a status
+    listed_due: datetime | None = None  # from a list in which it may be their own or the class's
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class _Stored:
     changed_at: datetime | None = None
     rival_due: datetime | None = None
     dropped_due: datetime | None = None
+    due_reason: str | None = None
+    usual_due: datetime | None = None
 
 
 def import_accommodations(
@@ -95,7 +99,7 @@ def drop_due_date(database: Session, assignment_name: str, student: str) -> bool
     before = _read_stored(database, assignment_name)
     old = before.get(student, _Stored())
     if old.due:
-        new = replace(old, due=old.rival_due, rival_due=None, dropped_due=old.due)
+        new = replace(old, due=old.rival_due, rival_due=None, dropped_due=old.due, due_reason=None)
         _write_stored(database, assignment_name, before, {student: new})
     return bool(old.due)
 
@@ -116,6 +120,15 @@ def _compare_ages(entries: Mapping[str, LmsEntry], stored: Mapping[str, _Stored]
     return "newer" if given > known else "older" if given < known else "unknown"
 
 
+def _find_usual_due(given: LmsAccommodations, class_due: datetime | None) -> datetime | None:
+    """Return the listed date that is the class's: ours if it is listed, or else the commonest."""
+    listed = (each.listed_due for each in given.entries.values())
+    counts = Counter(map(to_naive_utc, filter(None, listed)))
+    if class_due in counts:
+        return class_due
+    return min(counts, key=lambda date: (-counts[date], date), default=None)
+
+
 class _Update:
     """An update applies one sheet's entries, and collects what the instructor should be told."""
 
@@ -124,6 +137,7 @@ class _Update:
     ) -> None:
         self._name, self._zone = assignment.name, assignment.course.settings.zone
         self._lms, self._is_live, self._class_due = given.lms, given.is_live, class_due
+        self._usual_due = _find_usual_due(given, class_due)
         self._warnings: list[str] = []
         self._passed_over: list[str] = []
 
@@ -145,6 +159,8 @@ class _Update:
             if (said.due, said.excused_by) != (old.due, old.excused_by):
                 self._passed_over.append(student)
         else:
+            if not self._usual_due:  # the sheet lists no dates, but an equally new one may have
+                said = replace(said, usual_due=old.usual_due)
             new = self._keep_excusal(student, old, self._keep_later_due(student, old, said))
         latest = max(filter(None, [old.changed_at, changed_at]), default=None)
         return replace(new, row_id=entry.row_id, changed_at=latest)
@@ -161,7 +177,15 @@ class _Update:
 
     def _take_entry(self, old: _Stored, entry: LmsEntry) -> _Stored:
         """Return what would be stored if the entry were right. The instructor's excusal stays."""
-        new = replace(old, due=_to_stored(entry.due)) if entry.gives_due else old
+        new, usual = old, self._usual_due
+        if entry.gives_due:
+            listed = _to_stored(entry.listed_due)
+            new = replace(
+                old,
+                due=_to_stored(entry.due) or (None if listed == usual else listed),
+                due_reason=entry.due_reason or None,
+                usual_due=None if usual == self._class_due else usual,
+            )
         if entry.is_excused is not None and old.excused_by != INSTRUCTOR:
             new = replace(new, excused_by=self._lms if entry.is_excused else None)
         return new
@@ -170,6 +194,8 @@ class _Update:
         source = f"according to {self._lms}"
         if old.excused_by and not new.excused_by:
             self._warnings.append(f"{student} is no longer excused, {source}.")
+        if old.row_id and new.excused_by and not old.excused_by:
+            self._warnings.append(f"{student} is now excused, {source}.")
         if old.due and self._rank_due(new) < old.due:
             self._warnings.append(f"{student} is no longer due at {self._show(old.due)}, {source}.")
 
@@ -210,7 +236,7 @@ class _Update:
 
     def _rank_due(self, stored: _Stored) -> datetime:
         """Return when a student is due. If that is not known, any date of their own is later."""
-        return stored.due or self._class_due or datetime.min
+        return stored.due or max(stored.usual_due or datetime.min, self._class_due or datetime.min)
 
     def _show(self, stored: datetime) -> str:
         return format_time(stored.replace(tzinfo=UTC).astimezone(self._zone))

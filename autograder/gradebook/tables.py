@@ -81,7 +81,7 @@ TICKS = _table(
     sql.Column("marker", sql.Text, nullable=False),
     sql.Column("serial", sql.Integer, nullable=False, index=True),  # counts the course's changes
 )
-# What it takes to tell whether a sheet is newer than a student's row in ACCOMMODATIONS.
+# Where a student's row in ACCOMMODATIONS came from, which tells whether a sheet is newer.
 LMS_ENTRIES = _table(
     "autograder_lms_entry",
     _key("student_id"),
@@ -90,6 +90,15 @@ LMS_ENTRIES = _table(
     sql.Column("changed_at", sql.DateTime),  # the latest time that any sheet has shown for them
     sql.Column("rival_due", sql.DateTime),  # an earlier date, from a sheet that may be the newer
     sql.Column("dropped_due", sql.DateTime),  # a date that the instructor has dropped
+    sql.Column("due_reason", sql.Text),  # if their own date only stands for a status in the LMS
+    sql.Column("usual_due", sql.DateTime),  # the class's date in the LMS, if it is not ours
+)
+SENT_COMMENTS = _table(
+    "autograder_sent_comment",
+    _key("student_id"),
+    _key("lesson"),
+    sql.Column("url", sql.Text, nullable=False),  # of the assignment in the LMS
+    sql.Column("comment", sql.Text, nullable=False),
 )
 
 

@@ -79,3 +79,18 @@ class Download:
     roster: dict[str, str] = field(default_factory=dict)  # everyone's name, by student id
     accommodations: LmsAccommodations = field(default_factory=LmsAccommodations)
     is_in_place: bool = False  # it is the course's own submitted/
+
+    def leave_out_test_students(self, ids: set[str]) -> None:
+        """Take out the users with whom teachers try an LMS, unless only they have handed in."""
+        theirs = [each for each in self.submissions if each.student_id in ids]
+        if theirs and len(theirs) == len(self.submissions):
+            self.warnings += [
+                f"Only {self.lms.name}'s test student has handed in, so it is graded as a trial. "
+                f"Afterwards, run `autograder students remove {each.student_id}`."
+                for each in theirs
+            ]
+            return
+        self.submissions = [each for each in self.submissions if each.student_id not in ids]
+        self.roster = {id_: name for id_, name in self.roster.items() if id_ not in ids}
+        if theirs:
+            self.warnings.append(f"The work of {self.lms.name}'s test student is left out.")

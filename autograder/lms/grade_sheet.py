@@ -88,6 +88,10 @@ class GradeSheet(Roster, abc.ABC):
         """Return whether the LMS will refuse a new grade for this student."""
         return False
 
+    def find_test_students(self) -> set[str]:
+        """Return the ids of any users on the sheet who exist only for teachers to try the LMS."""
+        return set()
+
     def read_accommodations(self, search: ColumnSearch, zone: tzinfo) -> LmsAccommodations:
         """Return the students' own due dates and excusals, if the sheet gives any."""
         return LmsAccommodations()

@@ -3,22 +3,34 @@
 A push sends only what Canvas does not have, so it can always be repeated.
 """
 
-import hashlib
 import tempfile
-from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from autograder.course.assignment import Assignment
 from autograder.errors import UserError
+from autograder.gradebook import accommodations
 from autograder.gradebook.assignments import find_warnings, read_api_url, save_api_url
-from autograder.gradebook.database import lock_course
+from autograder.gradebook.database import connect, lock_course
+from autograder.gradebook.lms_accommodations import import_accommodations
 from autograder.gradebook.manual_marks import read_ticks
+from autograder.gradebook.sent_comments import read_sent_comments, save_sent_comments
 from autograder.gradebook.student_grade import StudentGrade
 from autograder.grading.batch import Workers
 from autograder.lms.archive import SizeLimits
 from autograder.lms.filling import scale_score
-from autograder.lms.systems.canvas.api import CanvasAssignment, Json, fetch_work, parse_api_time
+from autograder.lms.systems.canvas import roster
+from autograder.lms.systems.canvas.api import CanvasAssignment, Json, parse_api_time
+from autograder.lms.systems.canvas.changes import (
+    Change,
+    PushPlan,
+    Warnings,
+    apply_group_rule,
+    drop_already_sent,
+)
+from autograder.lms.systems.canvas.due_dates import read_accommodations
+from autograder.lms.systems.canvas.pulling import fetch_class, fetch_work
+from autograder.lms.systems.canvas.sending import Sender
 from autograder.reports.feedback import render_feedback_page
 from autograder.reports.terminal import summarise_by_student
 from autograder.workflows.grade import OnProgress, Summary, grade_download
@@ -28,43 +40,15 @@ _THEIR_PENALTY = (
     "Canvas has its own late policy, so marks go without our penalty. Canvas does not know of "
     "extensions that were granted with `autograder extend`."
 )
-_UNEQUAL = (
-    "Not sent: their group's members are due different marks. In Canvas, tick "
-    "'Assign grades to each student individually'."
+_GROUPS_GUESSED = (
+    "This token cannot list the groups, so the plan assumes that nobody has changed group since "
+    "handing in. If someone has, the push will say so."
 )
-# Canvas keeps the only record of what was sent. Rewording the comment would send every page again.
-_COMMENT_START = "Your feedback on {} is attached "
-
-
-@dataclass(frozen=True)
-class Change:
-    """A change holds what one student is to be sent: a grade, a feedback page or an excusal."""
-
-    row: StudentGrade
-    entry: Json  # their submission, as Canvas has it
-    grade: float | None = None
-    page: str = ""
-    excuses: bool = False
-
-    def __str__(self) -> str:
-        entered = _read_entered_score(self.entry)
-        old = "nothing" if entered is None else f"{entered:g}"
-        parts = [f"{old} -> {self.grade:g}"] if self.grade is not None else []
-        if self.page:
-            parts.append("feedback")
-        if self.excuses:
-            parts.append("excused")
-        return f"{self.row.label}: {', '.join(parts)}"
-
-
-@dataclass
-class PushPlan:
-    """A plan lists all that a push would do."""
-
-    title: str
-    is_hidden: bool  # until the instructor posts the grades
-    changes: list[Change] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+_NOT_EXCUSED_THERE = (
+    "Not sent: a sheet had them as excused, but Canvas does not. Pull, or use `autograder excuse` "
+    "with or without --undo."
+)
+_NO_LONGER_LATE = "They have a late penalty, but Canvas no longer calls them late. Pull again."
 
 
 def open_assignment(assignment: Assignment, url: str | None) -> CanvasAssignment:
@@ -83,9 +67,10 @@ def pull_and_grade(
 
     Nothing is stored until every file has arrived, so a fault on the way costs no mark.
     """
-    limits = SizeLimits.from_settings(assignment.course.settings)
+    settings = assignment.course.settings
+    limits = SizeLimits.from_settings(settings)
     with lock_course(assignment.course), tempfile.TemporaryDirectory() as folder:
-        download, due = fetch_work(canvas, Path(folder), limits, on_progress)
+        download, due = fetch_work(canvas, Path(folder), limits, settings.zone, on_progress)
         summary = grade_download(assignment, download, workers, due, on_progress)
         save_api_url(assignment, canvas.url)
     return summary
@@ -93,45 +78,73 @@ def pull_and_grade(
 
 def plan_push(assignment: Assignment, canvas: CanvasAssignment) -> PushPlan:
     """Compare the gradebook with Canvas, and return what would change. Nothing is sent."""
+    details, listed = fetch_class(canvas)
+    _require_open_for_marks(details)
+    entries = {str(each["user_id"]): each for each in listed}
+    by_user = {each["user_id"]: each for each in listed}
+    plan = PushPlan(details["name"], bool(details.get("post_manually")), by_user)
     with lock_course(assignment.course):
+        if canvas.url == read_api_url(assignment):  # any other address may be a slip
+            plan.warnings += _follow_canvas(assignment, details, listed)
         rows, _ = refresh_for_export(assignment)
-    details = canvas.fetch_details()
-    entries = {str(each.get("user_id")): each for each in canvas.fetch_submissions()}
-    if details.get("grading_type") in ("pass_fail", "not_graded"):
-        raise UserError(f"'{details['name']}' takes no points. Set its grade to Points in Canvas.")
-    plan = PushPlan(details["name"], is_hidden=bool(details.get("post_manually")))
     plan.warnings += find_warnings(assignment)
     if any(row.late_penalty for row in rows) and _has_late_policy(canvas, entries):
         rows = [replace(row, late_penalty=0, days_late=0) for row in rows]
         plan.warnings.append(_THEIR_PENALTY)
     maximum = details.get("points_possible")
     wanted, warnings = _list_wanted_changes(assignment, rows, entries, maximum)
+    plan.wanted = {change.user: change for change in wanted}
     if not details.get("grade_group_students_individually"):
-        wanted = _apply_group_rule(wanted, list(entries.values()), warnings)
-    plan.changes = [new for change in wanted if (new := _drop_already_sent(assignment, change))]
-    plan.changes.sort(key=lambda change: change.excuses)  # a group's grade would clear an excusal
+        if (groups := roster.fetch_current_groups(canvas, details, listed)) is None:
+            groups = roster.guess_current_groups(listed)
+            plan.are_groups_guessed = bool(details.get("group_category_id"))
+        warnings += apply_group_rule(plan, groups)
+    if plan.are_groups_guessed:
+        plan.warnings.append(_GROUPS_GUESSED)
+    sent = read_sent_comments(assignment, canvas.url)
+    for change in plan.wanted.values():
+        if new := drop_already_sent(change, assignment.name, sent.get(change.row.student_id, "")):
+            plan.changes.append(new)
+    plan.changes.sort(key=lambda change: not change.excuses)  # or they would get their group's mark
     plan.warnings += summarise_by_student(warnings)
     return plan
 
 
 def send_changes(
-    assignment: Assignment, canvas: CanvasAssignment, changes: list[Change], on_progress: OnProgress
-) -> None:
-    """Send each student's mark and comment in one request, so that they get both or neither."""
-    for done, change in enumerate(changes, 1):
-        user = change.entry["user_id"]
-        fields: dict[str, Json] = {}
-        if change.excuses:
-            fields["submission"] = {"excuse": True}
-        elif change.grade is not None:
-            fields["submission"] = {"posted_grade": f"{change.grade:.2f}"}
-        if change.page:
-            content = change.page.encode(errors="replace")
-            file = canvas.upload(user, f"{assignment.name}-feedback.html", content)
-            comment = _make_comment(assignment, change.page)
-            fields["comment"] = {"text_comment": comment, "file_ids": [file]}
-        canvas.update(user, **fields)
-        on_progress(done, len(changes))
+    assignment: Assignment, canvas: CanvasAssignment, plan: PushPlan, on_progress: OnProgress
+) -> list[str]:
+    """Carry out a plan, and return a line for each student for whom Canvas then differs from it."""
+    sender = Sender(canvas, assignment.name, plan)
+    try:
+        for done, change in enumerate(plan.changes, 1):
+            sender.send(change)
+            on_progress(done, len(plan.changes))
+    finally:
+        if sender.unlisted_comments:
+            save_sent_comments(assignment, canvas.url, sender.unlisted_comments)
+    return sender.read_back()
+
+
+def _require_open_for_marks(details: Json) -> None:
+    """Raise UserError if Canvas would take no mark in this assignment."""
+    title = f"'{details['name']}'"
+    if details.get("grading_type") in ("pass_fail", "not_graded"):
+        raise UserError(f"{title} takes no points. Set its grade to Points in Canvas.")
+    if details.get("published") is False or details.get("workflow_state") == "unpublished":
+        raise UserError(f"{title} is unpublished, so it takes no marks. Publish it in Canvas.")
+    if details.get("moderated_grading") and not details.get("grades_published"):
+        raise UserError(
+            f"{title} is moderated, so it takes no final marks until its moderator has released "
+            "the grades. Push after that, or turn off moderated grading in its settings."
+        )
+
+
+def _follow_canvas(assignment: Assignment, details: Json, entries: list[Json]) -> list[str]:
+    """Store today's due dates and excusals, which may have changed since the pull."""
+    course = assignment.course
+    given = read_accommodations(details, entries, course.settings.zone)
+    with connect(course) as database:
+        return import_accommodations(database, assignment, given)
 
 
 def _has_late_policy(canvas: CanvasAssignment, entries: dict[str, Json]) -> bool:
@@ -145,24 +158,34 @@ def _list_wanted_changes(
     rows: list[StudentGrade],
     entries: dict[str, Json],
     maximum: float | None,
-) -> tuple[list[Change], list[tuple[StudentGrade, str]]]:
+) -> tuple[list[Change], Warnings]:
     """Return what Canvas should hold for each student, and any warnings about them."""
     wanted, warnings = [], []
     ticks = read_ticks(assignment, rows)
+    with connect(assignment.course, only_reading=True) as database:
+        granted = accommodations.read_accommodations(database, assignment.name)
     for row in rows:
         ids = (row.lms_id, row.student_id, *row.aliases)
         entry = next(filter(None, map(entries.get, ids)), None)
         if row.status == "missing" or (row.status == "excused" and not entry):
             continue
         if entry and row.status == "excused":
-            wanted.append(Change(row, entry, excuses=not entry.get("excused")))
+            if (
+                entry.get("excused")
+                or granted[row.student_id].excused_by == accommodations.INSTRUCTOR
+            ):
+                wanted.append(Change(row, entry, excuses=not entry.get("excused")))
+            else:
+                warnings.append((row, _NOT_EXCUSED_THERE))
         elif (reason := _find_reason_to_hold(row, entry)) or not entry:
             warnings.append((row, f"Not sent: {reason}"))
         else:
             grade, cut = scale_score(row.score or 0, row.max_score, maximum)
             warnings += [(row, each) for each in [*row.review_flags, cut.capitalize()] if each]
+            if row.late_penalty and row.origin.flagged_late and entry.get("late") is False:
+                warnings.append((row, _NO_LONGER_LATE))
             page = render_feedback_page(assignment, row, ticks) if row.report else ""
-            wanted.append(Change(row, entry, grade, page))
+            wanted.append(Change(row, entry, round(grade, 2), page))
     return wanted, warnings
 
 
@@ -178,61 +201,3 @@ def _find_reason_to_hold(row: StudentGrade, entry: Json | None) -> str:
         return f"there is no score ({row.status.replace('_', ' ')})."
     theirs, ours = parse_api_time(entry.get("submitted_at")), row.timing.handed_in
     return "Canvas has newer work. Pull again." if theirs and ours and theirs > ours else ""
-
-
-def _apply_group_rule(
-    wanted: list[Change], entries: list[Json], warnings: list[tuple[StudentGrade, str]]
-) -> list[Change]:
-    """Return the changes, less those of any group whose members are due different grades.
-
-    Canvas gives one member's grade to the whole group.
-    """
-    by_user = {change.entry["user_id"]: change for change in wanted}
-    groups = defaultdict(list)
-    for entry in entries:
-        if group := (entry.get("group") or {}).get("id"):
-            groups[group].append(entry)
-    for members in groups.values():
-        changes = [by_user.pop(each["user_id"], None) for each in members]
-        for change in _select_group_changes(changes, warnings):
-            by_user[change.entry["user_id"]] = change
-    return list(by_user.values())
-
-
-def _select_group_changes(
-    changes: list[Change | None], warnings: list[tuple[StudentGrade, str]]
-) -> list[Change]:
-    """Return the changes that one group can be sent. None is a member who is due nothing."""
-    excused = [each for each in changes if each and each.row.status == "excused"]
-    graded = [each for each in filter(None, changes) if each not in excused]
-    if None in changes or len({each.grade for each in graded}) > 1:
-        warnings.extend((each.row, _UNEQUAL) for each in graded)
-        return excused
-    # A new grade for the group clears its members' excusals, so those are sent again.
-    is_cleared = any(each.grade != _read_entered_score(each.entry) for each in graded)
-    return graded + [replace(each, excuses=each.excuses or is_cleared) for each in excused]
-
-
-def _drop_already_sent(assignment: Assignment, change: Change) -> Change | None:
-    """Return the parts of a change that Canvas does not have yet, or None if it has them all."""
-    comments = [each.get("comment", "") for each in change.entry.get("submission_comments") or ()]
-    ours = [text for text in comments if text.startswith(_COMMENT_START.format(assignment.name))]
-    new = replace(
-        change,
-        grade=None if change.grade == _read_entered_score(change.entry) else change.grade,
-        page="" if ours[-1:] == [_make_comment(assignment, change.page)] else change.page,
-    )
-    return new if new.grade is not None or new.page or new.excuses else None
-
-
-def _make_comment(assignment: Assignment, page: str) -> str:
-    """Return the comment that goes with a page. Its digest tells a later push what was sent."""
-    version = hashlib.sha256(page.encode(errors="replace")).hexdigest()[:8]
-    start = _COMMENT_START.format(assignment.name)
-    return f"{start}(version {version}). Open it in a browser."
-
-
-def _read_entered_score(entry: Json) -> float | None:
-    """Return the score before Canvas's own late penalty."""
-    score: float | None = entry.get("entered_score", entry.get("score"))
-    return score

@@ -22,7 +22,7 @@ from autograder.lms.base import Lms, select_work
 from autograder.lms.columns import NUMBER, Column, ColumnSearch
 from autograder.lms.downloads import Context, FilesByOwner, Placement, SubmittedFile
 from autograder.lms.grade_sheet import GradeColumn, GradeSheet, parse_numeric_id
-from autograder.lms.people import Person, plain_name
+from autograder.lms.people import Person, name_key, plain_name
 from autograder.lms.systems.canvas.feedback import make_notebook, make_zip
 from autograder.lms.table import Row, make_csv
 from autograder.lms.times import parse_time
@@ -77,6 +77,18 @@ class CanvasSheet(GradeSheet):
             raise UserError("The sheet has no assignment. Publish it in Canvas and export again.")
         at = search.find(columns)
         return GradeColumn(at, [points.get(at)], columns[at])
+
+    def find_test_students(self) -> set[str]:
+        """Return the user behind Student View, who has no SIS id and a digest for a login."""
+        found = set()
+        for person in self.people:
+            login, is_named = self.cell(person, "sis login id"), is_test_name(person.name)
+            # Its name follows the language of whoever first used it, but it is always listed last.
+            has_digest = re.fullmatch("[0-9a-f]{40}", login)
+            fits = (is_named or person == self.people[-1]) if has_digest else is_named and not login
+            if fits and not self.cell(person, "sis user id"):
+                found.add(person.student_id)
+        return found
 
     def read_accommodations(self, search: ColumnSearch, zone: tzinfo) -> LmsAccommodations:
         """Return who has EX in the assignment's column, or nothing if that column is in doubt."""
@@ -205,6 +217,11 @@ class Canvas(Lms):
         if path.endswith(".zip"):
             return make_zip(f"{assignment_name}-feedback.html", page)
         return super().pack_feedback(assignment_name, path, page)
+
+
+def is_test_name(name: str) -> bool:
+    """Return whether this is the name that Canvas gives to the user behind Student View."""
+    return name_key(name) == name_key("Test Student")
 
 
 def _list_readings(file: File, roster: Mapping[str, str]) -> list[SubmittedFile]:

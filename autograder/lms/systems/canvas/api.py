@@ -1,11 +1,12 @@
 """This module reads and changes one assignment on a Canvas server, through its REST API."""
 
 import contextlib
+import json
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
+from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -17,10 +18,6 @@ from canvasapi.requester import Requester
 from canvasapi.util import combine_kwargs
 
 from autograder.errors import UserError
-from autograder.gradebook.lms_accommodations import LmsAccommodations, LmsEntry
-from autograder.lms.archive import File, SizeLimits, unzip, wrap_saved_file
-from autograder.lms.downloads import Attempt, Download, Submission
-from autograder.lms.systems.canvas import Canvas
 
 TOKEN = "CANVAS_TOKEN"
 TIMEOUT = 60.0  # seconds without an answer
@@ -29,6 +26,14 @@ PAUSES = (1.0, 2.0, 4.0, 8.0, 16.0, 30.0)  # before each new try
 Json = dict[str, Any]
 
 _ADDRESS = re.compile(r"(https?://[^/@\s]+)/courses/(\d+)/assignments/(\d+)(?:[/?#].*)?")
+
+
+class Refusal(UserError):
+    """Canvas has understood a request and turned it down, so it would be no use to try again."""
+
+    def __init__(self, message: str, reason: str = "") -> None:
+        super().__init__(message)
+        self.reason = reason  # in Canvas's words, if it gave one
 
 
 class _RetryingSession(requests.Session):
@@ -81,20 +86,46 @@ class CanvasAssignment:
 
     def fetch_submissions(self) -> list[Json]:
         """Return a submission for each student, whether or not they have handed anything in."""
-        wanted = combine_kwargs(include=["user", "group", "submission_comments"])
-        path = f"{self._path}/submissions"
-        with self._explain_errors():
-            found = PaginatedList(
-                lambda _, each: each, self._requester, "GET", path, _kwargs=wanted
-            )
-            return list(found)
+        wanted = ["user", "group", "submission_comments"]  # a scoped token may get none of them
+        return self._list(f"{self._path}/submissions", include=wanted)
 
     def deducts_for_lateness(self) -> bool:
-        """Return whether the course has a late policy of Canvas's own."""
-        with self._explain_errors(), contextlib.suppress(exceptions.ResourceDoesNotExist):
-            answer = self._requester.request("GET", f"{self._course}/late_policy").json()
-            return bool((answer.get("late_policy") or {}).get("late_submission_deduction_enabled"))
+        """Return whether the course has a late policy of Canvas's own, as far as we may know."""
+        with _ignore_refusal():
+            policy = self._request("GET", f"{self._course}/late_policy").get("late_policy") or {}
+            return bool(policy.get("late_submission_deduction_enabled"))
         return False
+
+    def fetch_users(self, role: str) -> list[Json]:
+        """Return the course's users of one kind, or none if the token may not list them."""
+        with _ignore_refusal():
+            return self._list(f"{self._course}/users", enrollment_type=[role])
+        return []
+
+    def fetch_group_set(self, category: int) -> list[set[int]] | None:
+        """Return the user ids in each group of a set, or None if the token may not list them."""
+        # The first list needs the right to manage groups, which an assistant may lack.
+        for path in (f"group_categories/{category}/groups", f"{self._course}/groups"):
+            with _ignore_refusal():
+                groups = self._list(path)
+                ids = [g["id"] for g in groups if g.get("group_category_id", category) == category]
+                if members := [self._list(f"groups/{id_}/users") for id_ in ids]:
+                    return [{int(user["id"]) for user in each} for each in members]
+        return None
+
+    def fetch_group_members(self, user: int) -> set[int] | None:
+        """Return the user ids in one student's group, or None if the token may not list them."""
+        with _ignore_refusal():
+            members = self._list(f"{self._path}/users/{user}/group_members")
+            return {int(each["id"]) for each in members}
+        return None
+
+    def fetch_closed_periods(self) -> set[int]:
+        """Return the ids of the closed grading periods, or none if the token may not list them."""
+        with _ignore_refusal():
+            periods = self._list(f"{self._course}/grading_periods", root="grading_periods")
+            return {int(each["id"]) for each in periods if each.get("is_closed")}
+        return set()
 
     def download(self, url: str, path: Path) -> None:
         """Save an attachment."""
@@ -124,9 +155,21 @@ class CanvasAssignment:
                 response.raise_for_status()
             return int(response.json()["id"])
 
-    def update(self, user: int, **changes: Json) -> None:
-        """Change a student's `submission`, add a `comment`, or both at once."""
-        self._request("PUT", f"{self._path}/submissions/{user}", **changes)
+    def update(self, user: int, **changes: object) -> Json:
+        """Change a student's `submission`, add a `comment`, or both, and return the submission."""
+        return self._request("PUT", f"{self._path}/submissions/{user}", **changes)
+
+    def _list(self, path: str, root: str | None = None, **fields: object) -> list[Json]:
+        """Return every page of a list, which some endpoints give under the key `root`."""
+        wanted = combine_kwargs(**fields)
+        with self._explain_errors():
+            pages = PaginatedList(
+                lambda _, each: each, self._requester, "GET", path, _root=root, _kwargs=wanted
+            )
+            try:
+                return list(pages)
+            except (AttributeError, ValueError):  # how canvasapi fails on any other answer
+                raise Refusal(f"{self._server} gave no list at {path}. Is it Canvas?") from None
 
     def _request(self, method: str, path: str, **fields: object) -> Json:
         with self._explain_errors():
@@ -142,12 +185,33 @@ class CanvasAssignment:
         """Turn a failed request into a UserError. Its own message may quote a signed address."""
         try:
             yield
-        except exceptions.InvalidAccessToken:
+        except exceptions.InvalidAccessToken as error:
+            if "scope" in str(error):
+                advice = "Use a token that has no scopes, or ask an administrator to widen these."
+                message = f"The scopes of the token in {TOKEN} forbid this. {advice}"
+                raise Refusal(message, "Insufficient scopes") from None
             raise UserError(f"Canvas refuses the token in {TOKEN}. Make a new one.") from None
         except exceptions.ResourceDoesNotExist:
-            raise UserError(f"Canvas finds nothing at {self.url}. Check the address.") from None
+            raise Refusal(f"Canvas finds nothing at {self.url}. Check the address.") from None
+        except exceptions.BadRequest as error:
+            reason = _read_reason(str(error))
+            raise Refusal(f"{self._server} refuses this. {reason}".strip(), reason) from None
         except (exceptions.CanvasException, requests.RequestException) as error:
-            raise UserError(f"{self._server} {_describe_fault(error)}.") from None
+            is_refusal = isinstance(error, exceptions.Unauthorized | exceptions.Forbidden)
+            kind = Refusal if is_refusal and "Rate Limit" not in str(error) else UserError
+            raise kind(f"{self._server} {_describe_fault(error)}.") from None
+
+
+def _ignore_refusal() -> contextlib.suppress:
+    """Return a context for requests that we can do without. A passing fault still stops us."""
+    return contextlib.suppress(Refusal)
+
+
+def _read_reason(body: str) -> str:
+    """Return the reason in the body of Canvas's answer to a grade that it cannot take, or ""."""
+    with contextlib.suppress(ValueError, KeyError, TypeError):
+        return str(json.loads(body)["error"])
+    return ""
 
 
 def _describe_fault(error: Exception) -> str:
@@ -163,70 +227,6 @@ def _describe_fault(error: Exception) -> str:
     return f"answered with an error ({type(error).__name__}). Try again later"
 
 
-def fetch_work(
-    canvas: CanvasAssignment,
-    folder: Path,
-    limits: SizeLimits,
-    on_progress: Callable[[int, int], object],
-) -> tuple[Download, datetime | None]:
-    """Save the class's files in `folder`, and return them as a download, with the due date."""
-    details, entries = canvas.fetch_details(), canvas.fetch_submissions()
-    if not all(each.get("user_id") for each in entries):
-        raise UserError("Canvas hides who is who in this assignment. Grade its download.")
-    files = _fetch_attachments(canvas, entries, folder, limits, on_progress)
-    due = parse_api_time(details.get("due_at"))
-    by_id = {str(each["user_id"]): each for each in entries}
-    handed_in = [each for _, each in sorted(by_id.items()) if each.get("submitted_at")]
-    submissions = [_make_submission(each, files, limits) for each in handed_in]
-    download = Download(Canvas(), f"'{details['name']}'", submissions)
-    now, given = datetime.now(UTC), {}
-    for student, entry in by_id.items():
-        own_due = parse_api_time(entry.get("cached_due_date"))
-        download.roster[student] = _read_name(entry)
-        own_due = None if own_due == due else own_due
-        given[student] = LmsEntry(student, now, bool(entry.get("excused")), True, own_due)
-    download.accommodations = LmsAccommodations(Canvas.name, given, is_live=True)
-    return download, due
-
-
 def parse_api_time(text: str | None) -> datetime | None:
     """Parse one of the API's times, which may be missing."""
     return datetime.fromisoformat(text) if text else None
-
-
-def _read_name(entry: Json) -> str:
-    """Return the student's name in a submission, surname first."""
-    user = entry.get("user") or {}
-    return str(user.get("sortable_name") or user.get("name") or "")
-
-
-def _fetch_attachments(
-    canvas: CanvasAssignment,
-    entries: list[Json],
-    folder: Path,
-    limits: SizeLimits,
-    on_progress: Callable[[int, int], object],
-) -> dict[int, File]:
-    """Save each attachment once, and return them by id. A group's members share theirs."""
-    owned = {a["id"]: (each, a) for each in entries for a in each.get("attachments") or ()}
-    files = {}
-    for done, (id_, (entry, attachment)) in enumerate(owned.items(), 1):
-        path, name, size = folder / str(done), attachment["display_name"], attachment.get("size", 0)
-        if size <= limits.file_bytes:  # a larger one is refused when it is read
-            canvas.download(attachment["url"], path)
-            size = path.stat().st_size
-        address = f"{entry['user_id']}_{id_}_{name}"
-        files[id_] = wrap_saved_file(path, name.replace("/", "_"), size, limits, address)
-        on_progress(done, len(owned))
-    return files
-
-
-def _make_submission(entry: Json, files: dict[int, File], limits: SizeLimits) -> Submission:
-    """Convert one of the API's submissions into ours."""
-    notes: list[str] = []
-    attached = [files[each["id"]] for each in entry.get("attachments") or ()]
-    found = [file for each in attached for file in unzip(each, limits, notes)]
-    is_late = bool(entry.get("late"))
-    attempt = Attempt(found, parse_api_time(entry["submitted_at"]), is_late, on_time=not is_late)
-    user, group = str(entry["user_id"]), (entry.get("group") or {}).get("name") or ""
-    return Submission(user, _read_name(entry), user, [attempt], notes, group)
