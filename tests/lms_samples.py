@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from contextlib import ExitStack
 from dataclasses import replace
@@ -144,3 +145,23 @@ def moodle_worksheet(*students, due=None):
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
+
+
+def workbook(hidden=(), **worksheets):
+    """An .xlsx of these CSV texts, with numbers and ISO times stored as Excel would store them."""
+    import openpyxl
+
+    def convert(cell):
+        if re.fullmatch(r"\d{4}-\d\d-\d\d.*", cell):
+            return datetime.fromisoformat(cell)
+        return float(cell) if re.fullmatch(r"[\d.]+", cell) else cell or None
+
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, text in worksheets.items():
+        sheet = book.create_sheet(title)
+        sheet.sheet_state = "hidden" if title in hidden else "visible"
+        for row in csv.reader(io.StringIO(text)):
+            sheet.append(list(map(convert, row)))
+    book.save(content := io.BytesIO())
+    return content.getvalue()

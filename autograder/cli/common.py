@@ -25,7 +25,7 @@ app = typer.Typer(
 
 LessonName = Annotated[str, typer.Argument(help="For example 04_ridge.")]
 LessonNames = Annotated[list[str] | None, typer.Argument(help="All of them, if none is named.")]
-Sheet = Annotated[Path | None, typer.Option(help="The grade sheet from your LMS.")]
+Sheet = Annotated[Path | None, typer.Option(help="The grade sheet from your LMS: CSV or .xlsx.")]
 StudentId = Annotated[str, typer.Argument(metavar="STUDENT", help="The student's id.")]
 Unconfined = Annotated[
     bool,

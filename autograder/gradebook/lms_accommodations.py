@@ -6,7 +6,7 @@ keeps the later due date and any excusal.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import UTC, datetime
 from typing import Literal
@@ -46,6 +46,7 @@ class LmsAccommodations:
     lms: str = ""
     entries: Mapping[str, LmsEntry] = field(default_factory=dict)
     is_live: bool = False
+    warnings: Sequence[str] = ()  # about anything that could not be read
 
     def rename(self, ids: Mapping[str, str]) -> "LmsAccommodations":
         """Return the same entries, with each id that is in `ids` replaced."""
@@ -87,7 +88,7 @@ def import_accommodations(
         for student, entry in sorted(entries.items())
     }
     _write_stored(database, assignment.name, before, after)
-    return update.list_warnings()
+    return [*given.warnings, *update.list_warnings()]
 
 
 def drop_due_date(database: Session, assignment_name: str, student: str) -> bool:

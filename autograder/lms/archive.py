@@ -102,7 +102,7 @@ def open_listing(path: Path, limits: SizeLimits) -> Iterator[Listing]:
         listing = Listing(limits)
         listing.add(path.name, path.stat().st_size, True, partial(_open_file, path))
         yield listing
-    elif path.is_file() and path.suffix.lower() == ".csv":
+    elif path.is_file() and path.suffix.lower() in (".csv", ".xlsx"):
         raise UserError(f"{path.name} is a sheet. Give the download first, then --sheet {path}.")
     elif path.is_file():
         with _open_zip(path.name, path) as archive:

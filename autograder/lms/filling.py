@@ -38,7 +38,7 @@ def fill_sheet(
 ) -> tuple[bytes, list[str]]:
     """Return the file to upload, and a warning for everything the instructor should check."""
     maximum = column.maximum
-    grades = []
+    grades, zeros = [], []
     matched, warnings = _match_marks(sheet, marks)
     for person in filter(matched.__contains__, sheet.people):
         old = sheet.rows[person.lms_id].get(column.index)
@@ -47,6 +47,10 @@ def fill_sheet(
             grades.append((person, grade))
         who = f"{person.name} ({person.student_id})".strip()
         warnings += [f"{who} {warning}" for warning in about_student if warning]
+        if grade == "0" and parse_number(old) != 0:
+            zeros.append(who)
+    if zeros and sheet.zero_warning:
+        warnings.append(f"{sheet.zero_warning}: {'; '.join(zeros)}.")
     if maximum is None:
         warnings.append("The sheet gives no maximum, so scores are written unscaled.")
     return sheet.make_upload(column, grades), warnings

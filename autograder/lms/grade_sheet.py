@@ -45,6 +45,7 @@ class GradeSheet(Roster, abc.ABC):
     login_columns: Sequence[str] = ("email address", "email", "id number", "username")
     excused_grade: str | None = None  # the grade that excuses a student, if there is one
     late_policy_warning = ""  # shown with late penalties, if the LMS could deduct them again
+    zero_warning = ""  # comes before the names of those who get 0, if the LMS may drop that grade
 
     def __init__(self, lms: "Lms", table: CsvFile, names: list[str], rows: list[Row]) -> None:
         """Read the students from `rows`, which begin with the header that gave the `names`."""

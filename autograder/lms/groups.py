@@ -8,7 +8,7 @@ from autograder.errors import UserError
 from autograder.lms.downloads import FilesByOwner, SubmittedFile
 from autograder.lms.people import Owner, Roster, plain_name
 from autograder.lms.systems import list_systems
-from autograder.lms.table import Row, read_tables
+from autograder.lms.table import Row, choose_table, read_tables
 
 Groups = Mapping[str, list[Owner]]
 
@@ -17,9 +17,10 @@ _ID_COLUMNS = ("studentid", "id", "username", "emailaddress", "email")
 
 
 def read_groups(path: Path, roster: Roster | None) -> Groups:
-    """Read the members of each group from a CSV with a row for each student."""
+    """Read the members of each group from a sheet with a row for each student."""
     exporters = [lms for lms in list_systems() if lms.groups_file]
     id_columns = [*(lms.groups_id_column for lms in exporters), *_ID_COLUMNS]
+    found = []
     for table in read_tables(path):
         rows = list(table.rows())
         for index, row in enumerate(rows):
@@ -27,7 +28,10 @@ def read_groups(path: Path, roster: Roster | None) -> Groups:
             ids = [header.index(name) for name in id_columns if name and name in header]
             names = [header.index(name) for name in _GROUP_COLUMNS if name in header]
             if ids and names:
-                return _read_members(rows[index + 1 :], ids[0], names[0], roster)
+                found.append((table, (rows[index + 1 :], ids[0], names[0])))
+                break
+    if chosen := choose_table(found):
+        return _read_members(*chosen, roster)
     exports = "".join(f", or pass {lms.groups_file}" for lms in exporters)
     raise UserError(
         f"{path.name} is not a list of groups. Give it the columns student_id and group{exports}."

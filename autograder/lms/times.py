@@ -2,13 +2,40 @@
 
 import functools
 import re
-from datetime import datetime, tzinfo
+from collections.abc import Iterable
+from datetime import datetime, timedelta, tzinfo
 
 from dateutil import parser, tz
 
 _LANGUAGES = "ca cs da de el es et eu fi fr gl hr hu id it lt lv nb nl pl pt ro ru sk sl sv tr uk"
 _ZONE_BY_PLACE = re.compile(r"(.+) ([A-Za-z]+(?:/[\w+-]+)+)")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]\W*\w*\W*?(\d\d:\d\d)")
+SERIAL_TIME = re.compile(r"[45]\d{4}[.,]\d+")  # days since 1900, as a spreadsheet stores a time
+_NUMERIC_DATE = re.compile(r"(?<![\d./-])(\d\d?)([./-])(\d\d?)\2(\d{4})")
+
+
+class SheetTimes:
+    """This parses the times on one sheet, which a spreadsheet may have rewritten.
+
+    A date such as 25/10/2026 shows that 05/10/2026 on the same sheet has its day first too.
+    """
+
+    def __init__(self, cells: Iterable[str], zone: tzinfo) -> None:
+        dates = [match for cell in cells if (match := _NUMERIC_DATE.search(cell))]
+        is_day_first = any(int(match[1]) > 12 for match in dates)
+        is_month_first = any(int(match[3]) > 12 for match in dates)
+        orders = {(True, False): r"\4-\3-\1", (False, True): r"\4-\1-\3"}
+        self._rewrite = orders.get((is_day_first, is_month_first), r"\g<0>")
+        self._zone = zone
+
+    def parse(self, text: str) -> datetime | None:
+        """Return the one moment that a cell can mean, or None."""
+        if not SERIAL_TIME.fullmatch(text):
+            return parse_time(_NUMERIC_DATE.sub(self._rewrite, text), self._zone)
+        minutes = float(text.replace(",", ".")) * 24 * 60
+        if abs(minutes - round(minutes)) > 1 / 60:  # an LMS gives whole minutes, so digits are lost
+            return None
+        return datetime(1899, 12, 30, tzinfo=self._zone) + timedelta(minutes=round(minutes))
 
 
 def parse_time(text: str, zone: tzinfo) -> datetime | None:

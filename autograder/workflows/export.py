@@ -76,6 +76,9 @@ def export_upload(
     assignment: Assignment, output: Path, sheet: GradeSheet, column: str | None
 ) -> Export:
     """Write the file that takes the marks to the sheet's LMS, and remember a named column."""
+    if output.suffix.lower() in (".xlsx", ".xls"):
+        advice = f"Name it {output.with_suffix('.csv').name}."
+        raise UserError(f"The file for {sheet.lms.name} is a CSV, and not a workbook. {advice}")
     search = make_column_search(assignment, sheet, column)
     target = sheet.find_column(search)
     with lock_course(assignment.course):

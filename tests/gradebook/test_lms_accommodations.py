@@ -4,6 +4,7 @@ import itertools
 from datetime import UTC, datetime
 
 import pytest
+from nbgrader import api
 from support import LESSON
 
 from autograder.gradebook.accommodations import excuse, read_accommodations
@@ -119,3 +120,22 @@ def test_an_api_is_always_right_but_for_the_instructors_excusal(book):
     said = book.give(is_live=True, ann=row(1, is_excused=False), bob=row(1, is_excused=False))
     assert "ann is no longer excused" in said
     assert (book.due(), book.is_excused(), book.is_excused("bob")) == (None, False, True)
+
+
+@pytest.mark.parametrize(
+    ("listed", "class_due", "expected"),
+    [
+        ([10, 10, 12], 10, [None, None, 12]),
+        ([10, 5, 5], 10, [None, 5, 5]),  # most of the class has an earlier override
+        ([9, 9, 12], 10, [None, None, 12]),  # --due gives the class a day more than the LMS does
+        ([12, 12, 12], 10, [12, 12, 12]),
+        ([10, 10, 12], None, [10, 10, 12]),
+        ([10, None, 12], 10, [None, None, 12]),  # an override that leaves the due date alone
+    ],
+)
+def test_which_listed_dates_are_a_students_own(book, listed, class_due, expected):
+    book.database.add(api.Assignment(name=LESSON, duedate=march(class_due)))
+    book.database.commit()
+    names = ["ann", "bob", "cy"]
+    book.give(class_due=None, **{n: row(1, listed_due=march(d)) for n, d in zip(names, listed)})
+    assert list(map(book.due, names)) == expected

@@ -19,7 +19,13 @@ def test_an_excusal_is_written_or_announced(load_sheet, template, grades):
 @pytest.mark.parametrize("template", [CANVAS, MOODLE], ids=["Canvas", "Moodle"])
 def test_no_score_is_not_zero(load_sheet, template):
     marks = Mark("11", "11", None, 10), Mark("12", "12", 0, 10)
-    assert fill(load_sheet(template), *marks) == ({"12": "0"}, [])
+    grades, warnings = fill(load_sheet(template), *marks)
+    assert grades == {"12": "0"}
+    assert ["José Núñez (jn@uni.edu)" in each for each in warnings] == [True] * (template is MOODLE)
+
+
+def test_a_zero_that_moodle_already_holds_is_not_named(load_sheet):
+    assert fill(load_sheet(MOODLE.format("", "0.00")), Mark("12", "12", 0, 10)) == ({"12": "0"}, [])
 
 
 def test_every_mark_lands_on_its_own_row_within_range(load_sheet):

@@ -54,10 +54,21 @@ def test_the_upload_is_right_however_the_sheet_was_saved(
         assert "Núñez" in sheet.people[1].name
         ids = [person.lms_id for person in sheet.people]
         marks = [Mark(id_, id_, mark.score, 10) for id_, mark in zip(ids, MARKS)]
-        if template is MOODLE:  # every other byte stays
+        if template is MOODLE and title.strip():  # Moodle takes the first line for the header
+            text = fill_sheet(sheet, target_in(sheet), marks)[0].removeprefix(bom).decode(encoding)
+            header, *rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+            assert header[0].casefold() == "identifier" and rows[0][-1].startswith('Say "why"')
+            assert [row[4] for row in rows] == [f"10{decimal}5", "20"]
+        elif template is MOODLE:  # every other byte stays
             assert fill_sheet(sheet, target_in(sheet), marks) == (versions[1], [])
         else:
             assert fill(sheet, *marks) == (dict(zip(ids, ["10.5", "20"])), [])
+
+
+def test_valid_utf8_is_utf8(load_sheet):
+    # Each character's bytes are also letters in Windows-1252.
+    for name in ["王", "李伟", "张三", "陈 静", "Ãé", "김"]:
+        assert load_sheet(f"Student,ID,Ridge (1)\n{name},11,\n").people[0].name == name
 
 
 def test_make_csv():

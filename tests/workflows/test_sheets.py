@@ -1,7 +1,11 @@
 """What `grade` and `export` take from a sheet, and what they tell the instructor about it."""
 
-from lms_samples import ANN, moodle_worksheet
+import pytest
+from lms_rules import moodle_grades
+from lms_samples import ANN, moodle_worksheet, workbook
 from support import LESSON, Notebook
+
+from autograder.errors import UserError
 
 DUE = ("--due", "2027-03-01 12:00")
 WORK = {"Ann Doe_1_assignsubmission_file/a.ipynb": Notebook()}
@@ -32,3 +36,26 @@ def test_only_a_canvas_sheet_with_a_later_name_takes_an_excusal_back(room):
     assert f"excuse {LESSON} 11 --undo" in upload(room, sheet.format(""))
     assert room.column("status") == {"11": "excused"}
     assert "11 is no longer excused" in upload(room, sheet.format(""), "2027-03-02T0901_Grades.csv")
+
+
+def test_moodles_overrides_count_and_its_own_penalty_is_warned_of(room):
+    room.configure(late_penalty_per_day=0.1)
+    sheet = moodle_worksheet(
+        {"submitted": "20 13:00", "override": "20 12:00"},
+        {"submitted": "20 13:00", "override": "10 12:00", "extension": "21 12:00"},
+        {"submitted": "20 13:00"},
+        due="01 12:00",
+    )
+    folders = ["Ann Doe_1", "Bob Roe_2", "Cy Poe_3"]
+    work = {f"{each}_assignsubmission_file/a.ipynb": Notebook() for each in folders}
+    room.grade(work, *DUE, sheet=sheet)
+    room.mark_the_rest()
+    said = " ".join(upload(room, workbook(Grades=sheet), "sheet.xlsx").split())
+    assert moodle_grades((room.root / "upload.csv").read_bytes()) == {
+        "1": "12.2",
+        "2": "14",
+        "3": "0",
+    }
+    assert "Moodle will deduct its own" in said and "type it in if not: Cy Poe (cy@" in said
+    with pytest.raises(UserError, match=r"Name it upload\.csv"):
+        room("export", LESSON, "--sheet", "sheet.xlsx", "--output", "upload.xlsx")

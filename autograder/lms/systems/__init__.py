@@ -13,7 +13,7 @@ from autograder.lms.archive import Entry
 from autograder.lms.base import Lms
 from autograder.lms.downloads import Context
 from autograder.lms.grade_sheet import GradeSheet
-from autograder.lms.table import CsvFile, read_tables
+from autograder.lms.table import CsvFile, choose_table, read_tables
 
 
 def list_systems() -> list[Lms]:
@@ -39,13 +39,17 @@ def recognise_download(entries: list[Entry], context: Context) -> Lms:
 def read_sheet(path: Path) -> GradeSheet:
     """Read the grade sheet of whichever system this file is from."""
     sheets = {lms: lms.sheet for lms in list_systems() if lms.sheet}
+    found: list[tuple[CsvFile, GradeSheet]] = []
     for table in read_tables(path):
-        if sheet := _recognise_sheet(table, sheets):
-            return sheet
+        if (table.worksheet or not found) and (sheet := _recognise_sheet(table, sheets)):
+            found.append((table, sheet))
+    if chosen := choose_table(found):
+        return chosen
     *others, last = (each.description for each in sheets.values())
     raise UserError(
         f"{path.name} is not {', '.join(others)} or {last}. Download it again, if need be with the "
-        "LMS set to English. For any other LMS, leave out --sheet."
+        "LMS set to English, and keep its columns as they are. For any other LMS, leave out "
+        "--sheet."
     )
 
 

@@ -122,3 +122,21 @@ def test_the_canvas_column(load_sheet, titles, column, expected):
     else:
         with pytest.raises(UserError, match=r"--column .*\(1\)"):
             fill(sheet, column=column)
+
+
+@pytest.mark.parametrize(
+    ("row", "is_real"),
+    [
+        (f'"Student, Test",99,,{"3f" * 20},A', False),
+        (f"Testteilnehmer,99,,{'3f' * 20},A", False),
+        ('"Student, Test",99,,,A', False),
+        ('"Student, Test",99,00703,tstudent,A', True),
+    ],
+)
+def test_the_test_student_is_left_out_unless_only_it_has_handed_in(load_download, row, is_real):
+    sheet, theirs = CANVAS.format("", "") + row, f"studenttest_99_502_{NB}"
+    download = load_download([f"doejane_11_501_{NB}", theirs], sheet)
+    assert ("99" in download.roster, "99" in files(download)) == (is_real, is_real)
+    trial = load_download([theirs], sheet)
+    assert list(files(trial)) == ["99"]
+    assert any("as a trial" in each for each in trial.warnings) != is_real

@@ -4,7 +4,17 @@ import re
 from datetime import datetime
 
 import pytest
-from lms_samples import MARKS, MOODLE, MOODLE_HEADER, NB, ZONE, files, fill, target_in
+from lms_samples import (
+    MARKS,
+    MOODLE,
+    MOODLE_HEADER,
+    NB,
+    ZONE,
+    files,
+    fill,
+    moodle_worksheet,
+    target_in,
+)
 
 from autograder.lms.columns import ColumnSearch
 from autograder.lms.filling import Mark, fill_sheet
@@ -130,3 +140,52 @@ def test_a_translated_worksheet_keeps_a_first_student_whose_row_is_odd(load_shee
         "Teilnehmer/in12;Eva Roth;er@uni.de;Abgegeben;3,00;20,00;Ja\n"
     )
     assert [person.student_id for person in sheet.people] == ["jw@uni.de", "er@uni.de"]
+
+
+def read_entries(sheet):
+    given = sheet.read_accommodations(ColumnSearch("04_ridge"), ZONE)
+    times = [(each.changed_at, each.due, each.listed_due) for each in given.entries.values()]
+    return [[time and f"{time:%d %H:%M}" for time in each] for each in times], given.warnings
+
+
+OVERRIDDEN = moodle_worksheet(
+    {"submitted": "03 10:00", "override": "03 09:00", "graded": "14 09:00"},
+    {"submitted": "02 10:00", "extension": "04 12:00"},
+    due="01 12:00",
+)
+ENTRIES = [["14 09:00", None, "03 09:00"], ["02 10:00", "04 12:00", "01 12:00"]]
+
+
+@pytest.mark.parametrize("status", ["Status", "Hali"])
+@pytest.mark.parametrize("above", ["", "Woche 4\n"])
+def test_overrides_and_times_are_found_in_a_translated_worksheet(load_sheet, status, above):
+    header = f"a,b,c,{status},d,e,f,g,h,i,j,k,l\n,,,,,,,(%)\n"
+    sheet = load_sheet(above + header + OVERRIDDEN.partition("\n")[2])
+    assert read_entries(sheet) == (ENTRIES, [])
+    assert sheet.cell(sheet.people[0], "status").endswith("late")
+
+
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        "{:%d/%m/%Y %H:%M}".format,
+        "{:%m/%d/%Y %I:%M %p}".format,
+        "{:%d.%m.%Y %H:%M}".format,
+        lambda time: f"{(time - datetime(1899, 12, 30)).total_seconds() / 86400:.5f}",
+    ],
+)
+def test_times_that_a_spreadsheet_has_rewritten(load_sheet, rewrite):
+    text = re.sub(
+        r'"\w+day, (.*?)"',
+        lambda match: rewrite(datetime.strptime(match[1], "%d %B %Y, %I:%M %p")),
+        OVERRIDDEN,
+    )
+    assert text != OVERRIDDEN and read_entries(load_sheet(text)) == (ENTRIES, [])
+
+
+@pytest.mark.parametrize("unclear", ["03/04/2027 09:00", "46449.38"])
+def test_an_unclear_override_is_named_and_takes_nothing_away(load_sheet, unclear):
+    sheet = load_sheet(OVERRIDDEN.replace("Wednesday, 3 March 2027, 9:00 AM", unclear))
+    given = sheet.read_accommodations(ColumnSearch("04_ridge"), ZONE)
+    assert [each.gives_due for each in given.entries.values()] == [False, True]
+    assert f"'{unclear}', for ann@uni.edu, is unclear" in given.warnings[0]

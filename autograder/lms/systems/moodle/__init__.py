@@ -1,7 +1,7 @@
-"""This module reads Moodle's download and grading worksheet, and writes what goes back to it.
+"""This package reads Moodle's download and grading worksheet, and writes what goes back to it.
 
 The download gives only a name and a participant id, which changes with each assignment. The
-worksheet adds the e-mail address, the time, lateness, extensions and groups.
+worksheet adds the e-mail address, the time, lateness, extensions, overrides and groups.
 """
 
 import functools
@@ -16,31 +16,33 @@ from autograder.gradebook.lms_accommodations import NEVER, LmsAccommodations, Lm
 from autograder.gradebook.records import Origin
 from autograder.lms.archive import Entry
 from autograder.lms.base import Lms
-from autograder.lms.columns import NUMBER, Column, ColumnSearch, parse_number
+from autograder.lms.columns import Column, ColumnSearch, parse_number
 from autograder.lms.downloads import Context, Download, Placement, Submission, SubmittedFile
 from autograder.lms.grade_sheet import GradeColumn, GradeSheet, parse_numeric_id
 from autograder.lms.people import Owner, Person, plain_name, safe_id
-from autograder.lms.table import Row
-from autograder.lms.times import parse_time
+from autograder.lms.systems.moodle import translations
+from autograder.lms.systems.moodle.translations import DUE, GRADED, NO, SUBMITTED
+from autograder.lms.table import Row, escape_formula
+from autograder.lms.times import SheetTimes
 
 # "Jane Doe_56_assignsubmission_file" is a folder, or the start of a file's name.
 _FILE_NAME = re.compile(
     r"(?P<address>(?P<name>.*?)(?:_(?P<id>\d+))?)_assignsubmission_[a-z]+_?(?P<file>.*)"
 )
-_PARTICIPANT = re.compile(r"\D+\d+")
-_TIME_OR_DASH = re.compile(r"[-–—]|(?!.* - )(?=.*\d{4}).*\d[:.]\d\d.*")
-_YES = re.compile("yes|ja|oui|sí|sì|si|sim|tak|ano|kyllä|evet|да|はい|是")
-_NO = re.compile("no|nein|nee|nej|nei|non|não|nie|ne|ei|hayır|нет|いいえ|否")
-_STATUS = re.compile("statu[st]|estado|estat|stato|stav|état|tila|durum|статус|ステータス|状态")
-_GROUP = re.compile("gro[ue]pe?|grupp?[aeo]?|skupina|ryhmä|группа|グループ|小组")
-_SUBMITTED = "last modified (submission)"
-_GRADED = "last modified (grade)"
 
 
 class MoodleSheet(GradeSheet):
     """This is an assignment's grading worksheet."""
 
     description = "a Moodle grading worksheet (Identifier, Grade)"
+    late_policy_warning = (
+        "Late penalties are already deducted. If the assignment has 'Grade penalties' on in "
+        "Moodle, turn that off, or Moodle will deduct its own as well."
+    )
+    zero_warning = (
+        "Some recent versions of Moodle skip a grade of 0 in an upload. Afterwards, check that "
+        "these students have it, and type it in if not"
+    )
 
     @staticmethod
     def read_header(cells: list[str]) -> list[str] | None:
@@ -50,13 +52,7 @@ class MoodleSheet(GradeSheet):
     @staticmethod
     def find_translated_header(rows: list[Row]) -> tuple[int, list[str]] | None:
         """Take the last row above the participants for the header."""
-        top = 0
-        for index, row in enumerate(rows):
-            if not _PARTICIPANT.fullmatch(row.get(0)):
-                top = index
-            elif names := _name_translated_columns(rows[top], row, rows[top + 1 :]):
-                return (top, names) if top < index else None
-        return None
+        return translations.find_header(rows)
 
     def read_person(self, row: Row) -> Person | None:
         """Identify a student by their e-mail address, if it is only theirs, or else by their id."""
@@ -76,27 +72,51 @@ class MoodleSheet(GradeSheet):
 
     def is_locked(self, person: Person) -> bool:
         """Return whether the grade is locked, as it is once overridden in Moodle's gradebook."""
-        return bool(_NO.fullmatch(self.cell(person, "grade can be changed").casefold()))
+        return bool(NO.fullmatch(self.cell(person, "grade can be changed").casefold()))
 
     def read_accommodations(self, search: ColumnSearch, zone: tzinfo) -> LmsAccommodations:
-        """Return the extensions in the status column, and when each row was last changed."""
-        entries = {}
+        """Return the extensions and the overrides, and when each row was last changed."""
+        entries, unclear, times = {}, [], self.find_times(zone)
         for person in self.people:
-            text = self.cell(person, "status")
-            status = _parse_status(text, zone)
+            status, listed = _parse_status(self.cell(person, "status")), self.cell(person, DUE)
+            if doubt := _describe_unclear_date(status, listed, times):
+                unclear.append(f"{doubt}, for {person.student_id},")
             entries[person.student_id] = LmsEntry(
                 row_id=person.lms_id,
-                changed_at=self._read_last_change(person, zone),
-                gives_due=bool(text and (status.due or not status.extension)),
-                due=status.due,
+                changed_at=self._read_last_change(person, times),
+                gives_due=bool(self.cell(person, "status") or listed) and not doubt,
+                due=times.parse(status.extension),
+                listed_due=times.parse(listed),
             )
-        return LmsAccommodations(self.lms.name, entries)
+        advice = "Give the worksheet as Moodle wrote it, if need be with Moodle set to English."
+        warnings = [
+            f"{first} is unclear. Students whose due date is not used for that reason: "
+            f"{len(unclear)}. {advice}"
+            for first in unclear[:1]
+        ]
+        return LmsAccommodations(self.lms.name, entries, warnings=warnings)
+
+    def find_times(self, zone: tzinfo) -> SheetTimes:
+        """Return the parser of this sheet's times."""
+        if zone not in self._times:
+            names = ("status", DUE, SUBMITTED, GRADED)
+            cells = (self.cell(person, name) for person in self.people for name in names)
+            self._times[zone] = SheetTimes(cells, zone)
+        return self._times[zone]
 
     def make_upload(self, column: GradeColumn, grades: Sequence[tuple[Person, str]]) -> bytes:
-        """Return the same file, in which only grades have changed."""
+        """Return the same file, in which only grades have changed, or else a tidied CSV."""
         point = self._find_decimal_point(column.maxima)
-        values = [(self.rows[p.lms_id], grade.replace(".", point)) for p, grade in grades]
-        return self.table.replace_cells(column.index, values)
+        values = {person.lms_id: grade.replace(".", point) for person, grade in grades}
+        if self._is_fit_for_upload():
+            cells = [(self.rows[id_], grade) for id_, grade in values.items()]
+            return self.table.replace_cells(column.index, cells)
+        kept = [at for at, title in enumerate(self.header.cells) if title]
+        rows = [[self.table.read_verbatim(self.header, at).strip() for at in kept]]
+        for id_, row in self.rows.items():
+            new = {column.index: values[id_]} if id_ in values else {}
+            rows.append([new.get(at) or self._copy_cell(row, at) for at in kept])
+        return self.table.make_similar(rows)
 
     @property
     def upload_steps(self) -> Sequence[str]:  # type: ignore[override]
@@ -111,7 +131,7 @@ class MoodleSheet(GradeSheet):
         ]
         separator, encoding = self.table.separator, self.table.encoding
         if separator != "," or not encoding.startswith("utf_8"):
-            name = {",": "comma", ";": "semicolon", "\t": "tab"}.get(separator, "bar")
+            name = {";": "semicolon", "\t": "tab"}.get(separator, "comma")
             steps.insert(2, f"Set Separator to {name}, and Encoding to {encoding}.")
         return steps
 
@@ -119,11 +139,27 @@ class MoodleSheet(GradeSheet):
     def _emails(self) -> Counter[str]:
         return Counter(self.cell(row, "email address").lower() for row in self.body)
 
-    def _read_last_change(self, person: Person, zone: tzinfo) -> datetime | None:
+    @functools.cached_property
+    def _times(self) -> dict[tzinfo, SheetTimes]:
+        return {}
+
+    def _is_fit_for_upload(self) -> bool:
+        """Return whether Moodle would take the file: a CSV of a header and then only students."""
+        is_even = all(len(row.cells) == len(self.header.cells) for row in self.body)
+        rows = [self.header, *self.rows.values()]
+        return self.table.is_usual and is_even and self.table.holds_only(rows)
+
+    def _copy_cell(self, row: Row, at: int) -> str:
+        """Return a cell for a new file. Moodle stores those after the time of grading unchanged."""
+        text = self.table.read_verbatim(row, at)
+        is_feedback = at > self.columns.get(GRADED, at)
+        return text if is_feedback or text == "-" else escape_formula(text)
+
+    def _read_last_change(self, person: Person, times: SheetTimes) -> datetime | None:
         """Return when a student's submission or grade last changed, or None if that is unclear."""
-        cells = [self.cell(person, name) for name in (_SUBMITTED, _GRADED) if name in self.columns]
-        times = [parse_time(cell, zone) if cell.strip("-–—") else NEVER for cell in cells]
-        return max(filter(None, times), default=None) if all(times) else None
+        cells = [self.cell(person, name) for name in (SUBMITTED, GRADED) if name in self.columns]
+        found = [times.parse(cell) if cell.strip("-–—") else NEVER for cell in cells]
+        return max(filter(None, found), default=None) if all(found) else None
 
     def _find_decimal_point(self, maxima: list[str]) -> str:
         """Return the point or comma that the sheet's own numbers use."""
@@ -161,17 +197,17 @@ class Moodle(Lms):
     def complete_matched(self, found: Submission, file: SubmittedFile, context: Context) -> None:
         """Give the attempt its time and lateness from the worksheet, and note what is unclear."""
         sheet, attempt, notes = context.sheet, found.attempts[0], found.notes
-        assert sheet, "a student is matched only to a sheet"
+        assert isinstance(sheet, MoodleSheet), "a student is matched only to a sheet"
         row = sheet.rows[found.lms_id]
-        text, time = sheet.cell(row, "status"), sheet.cell(row, _SUBMITTED)
-        status = _parse_status(text, context.zone)
+        text, time = sheet.cell(row, "status"), sheet.cell(row, SUBMITTED)
+        status, times = _parse_status(text), sheet.find_times(context.zone)
         attempt.late, attempt.on_time = status.is_late, bool(text) and not status.is_late
         if status.is_draft:
             notes.append(f"This was not handed in for grading. Moodle says '{text}'.")
-        if (until := status.extension) and not status.due:
-            notes.append(f"The extension until '{until}' is unclear: lateness is unknown.")
-        elif _SUBMITTED in sheet.columns:
-            attempt.timestamp = parse_time(time, context.zone)
+        if unclear := _describe_unclear_date(status, sheet.cell(row, DUE), times):
+            notes.append(f"{unclear} is unclear: lateness is unknown.")
+        elif SUBMITTED in sheet.columns:
+            attempt.timestamp = times.parse(time)
             if not attempt.timestamp:
                 notes.append(f"The sheet's time '{time}' is unclear: lateness is unknown.")
 
@@ -248,10 +284,9 @@ class _Status:
     is_late: bool
     is_draft: bool
     extension: str  # its date, as written
-    due: datetime | None  # the same date, if it is clear
 
 
-def _parse_status(text: str, zone: tzinfo) -> _Status:
+def _parse_status(text: str) -> _Status:
     """Parse a status such as "Submitted for grading - 2 hours late - Graded", in any language.
 
     After the first part, one with a date is an extension, and any other with digits is lateness.
@@ -261,44 +296,11 @@ def _parse_status(text: str, zone: tzinfo) -> _Status:
     extension = re.sub(r"^\D*?: *", "", dated[0]) if dated else ""
     is_late = any(re.search(r"\d|\blate\b", part) for part in rest if part not in dated)
     is_draft = bool(re.search(r"\(.+\)|^(draft|reopened|entwurf)", state, re.IGNORECASE))
-    return _Status(is_late, is_draft, extension, parse_time(extension, zone))
+    return _Status(is_late, is_draft, extension)
 
 
-def _name_translated_columns(header: Row, row: Row, body: list[Row]) -> list[str]:
-    """Return the columns' English names, judged from one student's row, or [] if it is not one.
-
-    Moodle translates the headers but keeps their order: participant, [name, e-mail, ...], status,
-    ..., grade, maximum, [workflow], whether the grade can be changed, time of submission,
-    [online text], time of grading.
-    """
-    if not (found := _find_maximum_and_flag(row)):
-        return []
-    maximum, flag = found
-    names = {at: "email address" for at in range(maximum) if "@" in row.get(at)}
-    if names or maximum > 3:  # under blind marking the second column is the status
-        names[1] = "full name"
-    unknown = [at for at in range(1, maximum - 1) if at not in names]
-    groups = [at for at in unknown if _GROUP.fullmatch(header.get(at).casefold())]
-    statuses = [at for at in unknown if _STATUS.fullmatch(header.get(at).casefold())]
-    # In a language that is not listed, the status is the last column before the grade.
-    statuses = statuses or [at for at in unknown if at not in groups][-1:]
-    names |= dict.fromkeys(groups, "group") | dict.fromkeys(statuses, "status")
-    names |= {0: "identifier", maximum - 1: "grade", maximum: "maximum grade"}
-    names |= {flag: "grade can be changed", flag + 1: _SUBMITTED}
-    students = [each for each in body if _PARTICIPANT.fullmatch(each.get(0))]
-    later = range(flag + 2, len(header.cells))
-    graded = [at for at in later if all(_TIME_OR_DASH.fullmatch(each.get(at)) for each in students)]
-    names |= dict.fromkeys(graded[:1], _GRADED)
-    return [names.get(at, "") for at in range(max(names) + 1)]
-
-
-def _find_maximum_and_flag(row: Row) -> tuple[int, int] | None:
-    """Return the columns of the maximum grade, and of the "yes" or "no" that follows it."""
-    for flag in range(4, len(row.cells)):
-        maximum = flag - 1 if NUMBER.fullmatch(row.get(flag - 1)) else flag - 2
-        answer, grade = row.get(flag).casefold(), row.get(maximum - 1)
-        is_flag = _YES.fullmatch(answer) or _NO.fullmatch(answer)
-        is_grade = not grade or NUMBER.fullmatch(grade)
-        if is_flag and is_grade and NUMBER.fullmatch(row.get(maximum)):
-            return maximum, flag
-    return None
+def _describe_unclear_date(status: _Status, listed: str, times: SheetTimes) -> str:
+    """Name the date that a student is due at, if it cannot be read. An extension comes first."""
+    if status.extension:
+        return "" if times.parse(status.extension) else f"The extension until '{status.extension}'"
+    return f"The due date '{listed}'" if listed.strip("-") and not times.parse(listed) else ""
