@@ -31,6 +31,12 @@ FINGERPRINTS = _table(
 )
 # The digest of the answer key that a submission was graded by.
 KEY_DIGESTS = _table("autograder_key", _key("submission_id"), sql.Column("digest", sql.String(64)))
+ATTEMPTS = _table(
+    "autograder_attempts",
+    _key("student_id"),
+    _key("lesson"),
+    sql.Column("attempts", sql.JSON, nullable=False),
+)
 # Manual marks that are set aside while their part is worth no points.
 SHELVED = _table(
     "autograder_shelved",
@@ -99,6 +105,12 @@ SENT_COMMENTS = _table(
     _key("lesson"),
     sql.Column("url", sql.Text, nullable=False),  # of the assignment in the LMS
     sql.Column("comment", sql.Text, nullable=False),
+)
+MARK_HISTORIES = _table(
+    "autograder_mark_history",
+    _key("submission_id", 32),
+    _key("cell_id", 32),
+    sql.Column("entries", sql.JSON, nullable=False),
 )
 
 
