@@ -27,8 +27,9 @@ class SheetTimes:
         orders = {(True, False): r"\4-\3-\1", (False, True): r"\4-\1-\3"}
         self._rewrite = orders.get((is_day_first, is_month_first), r"\g<0>")
         self._zone = zone
+        self.parse = functools.cache(self._parse)  # most of a class has the same due date
 
-    def parse(self, text: str) -> datetime | None:
+    def _parse(self, text: str) -> datetime | None:
         """Return the one moment that a cell can mean, or None."""
         if not SERIAL_TIME.fullmatch(text):
             return parse_time(_NUMERIC_DATE.sub(self._rewrite, text), self._zone)

@@ -51,7 +51,7 @@ class MoodleSheet(GradeSheet):
 
     @staticmethod
     def find_translated_header(rows: list[Row]) -> tuple[int, list[str]] | None:
-        """Take the last row above the participants for the header."""
+        """Name the columns by their order, which is the same in every language."""
         return translations.find_header(rows)
 
     def read_person(self, row: Row) -> Person | None:
