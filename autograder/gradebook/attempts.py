@@ -180,8 +180,12 @@ class Attempts:
                 return each
         if may_be_old and rivals and same and same[0].time:
             return same[0]  # an old download has taken its times from a newer sheet
+        is_outdated = any(new.compare(each) == -1 for each in self.arrived)
         for each in (each for each in same if new.compare(each) is None):
-            if new.is_dated or (may_be_old and each.is_dated) or each is self.eligible[-1]:
+            # One of the two is from a download without its sheet, or from before there were times.
+            is_same_source = may_be_old and (each.is_partial or each.origin.lms == new.origin.lms)
+            is_dated = new.is_dated or each.is_dated
+            if each is self.eligible[-1] or is_outdated or (is_dated and is_same_source):
                 return each
         return None
 

@@ -72,7 +72,7 @@ class Intake:
         new, uploads = self._read_folder(folder)
         self._store.keep_uploads(uploads)
         if uploads:
-            self._attempts.add(replace(new, is_in_place=False), may_be_old=True)
+            self._attempts.add(replace(new, is_in_place=False))
 
     def take_submission(self, submission: Submission, download: Download) -> StoredAttempt | None:
         """Take in a student's folder and their part of a download. Return its newest attempt."""

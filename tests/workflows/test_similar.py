@@ -80,7 +80,7 @@ def test_an_odd_mistake_comment_and_scratch_cell_are_enough(new_course, model):
 
 
 def test_a_line_that_everyone_has_is_not_rare_in_a_pairs_odd_place(new_course, model):
-    works = honest(model, 12)
+    works = honest(model, 60)
     for work in works.values():
         work["ridge_closed_form"] = model["ridge_closed_form"]
     line = next(each for each in model["ridge_closed_form"].splitlines() if "solve" in each).strip()
