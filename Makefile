@@ -31,6 +31,7 @@ benchmark: $(READY)
 	$(BIN)/python -m benchmarks.throughput
 	$(BIN)/python -m benchmarks.ordinary
 	$(BIN)/python benchmarks/marking.py
+	$(BIN)/python -m benchmarks.term
 	$(BIN)/python -m benchmarks.diagnosis
 	$(BIN)/python -m benchmarks.copying
 

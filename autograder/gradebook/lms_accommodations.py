@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 from autograder.course.assignment import Assignment
 from autograder.gradebook.accommodations import INSTRUCTOR
 from autograder.gradebook.database import to_naive_utc
-from autograder.gradebook.lateness import format_time
+from autograder.gradebook.deadlines import format_time
 from autograder.gradebook.queries import find_assignment_row
 from autograder.gradebook.roster import current_ids
 from autograder.gradebook.tables import ACCOMMODATIONS, LMS_ENTRIES, put, replace_rows, rows_of

@@ -18,7 +18,16 @@ from autograder.gradebook.group_marks import copy_marks_to_group
 from autograder.gradebook.manual_marks import SeenAnswer
 from autograder.gradebook.part_marks import MarkBatch
 from autograder.gradebook.roster import add_aliases, current_ids, enrol
-from autograder.gradebook.tables import ACCOMMODATIONS, ATTEMPTS, LMS_ENTRIES, SENT_COMMENTS, PREFIX, RECORDS, put, rows_of
+from autograder.gradebook.tables import (
+    ACCOMMODATIONS,
+    ATTEMPTS,
+    LMS_ENTRIES,
+    PREFIX,
+    RECORDS,
+    SENT_COMMENTS,
+    put,
+    rows_of,
+)
 
 
 def shared_assignments(database: Session, course: Course, one: str, other: str) -> set[str]:
@@ -126,7 +135,9 @@ def _move_accommodations(database: Session, old: str, new: str, **where: str) ->
     database.execute(ACCOMMODATIONS.delete().filter_by(student_id=old, **where))
     for table in (LMS_ENTRIES, SENT_COMMENTS):  # where both ids have a row, the new id's is kept
         taken = [row.lesson for row in rows_of(database, table, student_id=new)]
-        moved = table.update().filter_by(student_id=old, **where).where(table.c.lesson.not_in(taken))
+        moved = (
+            table.update().filter_by(student_id=old, **where).where(table.c.lesson.not_in(taken))
+        )
         database.execute(moved.values(student_id=new))
 
 

@@ -144,7 +144,7 @@ def _wrap(html: Markup) -> str:
 
 def _build_test_outputs(result: ExerciseResult) -> list[Json]:
     """Return the outputs by which a test cell shows its result to the marker and to nbgrader."""
-    heading = f"{result.status.replace('_', ' ')}: {result.score:g} of {result.max_score:g} points"
+    heading = f"{result.outcome}: {result.score:g} of {result.max_score:g} points"
     score = {"text/plain": repr(float(result.score))}
     return [
         {"output_type": "stream", "name": "stdout", "text": f"{heading}\n{result.message}".strip()},

@@ -34,6 +34,13 @@ class ExerciseResult:
         references = [CrossReference(**each) for each in data.get("cross_references", [])]
         return replace(cls(**data), advice=advice, cross_references=references)
 
+    @property
+    def outcome(self) -> str:
+        """Return the status in words. A mistake that costs nothing here is not called wrong."""
+        if self.status == "wrong" and self.score == self.max_score > 0:
+            return "no marks lost"
+        return self.status.replace("_", " ")
+
 
 @dataclass(frozen=True)
 class Report:

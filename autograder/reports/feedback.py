@@ -103,7 +103,7 @@ def _describe_outcome(item: PartGrade, part: Part, result: ExerciseResult | None
     if item.by_marker:
         return "marked" if part.is_manual else "set by your marker"
     if result:
-        return {"raised": "error"}.get(result.status, result.status.replace("_", " "))
+        return "error" if result.status == "raised" else result.outcome
     return "no answer" if part.is_manual else ""
 
 

@@ -44,9 +44,8 @@ def show_report(report: Report) -> None:
     say(format_headline(report), "bold")
     for result in report.exercises:
         passed = result.status == "passed"
-        status = result.status.replace("_", " ")
         named = f" ({', '.join(result.mistakes)})" if result.mistakes else ""
-        line = f"{result.name:26}{result.score:5g} / {result.max_score:g}  {status}{named}"
+        line = f"{result.name:26}{result.score:5g} / {result.max_score:g}  {result.outcome}{named}"
         say(f"  {'✓' if passed else '✗'} {line}", "green" if passed else "red")
         if result.status != "not_attempted":
             for text in result.message.splitlines():

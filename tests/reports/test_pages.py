@@ -9,6 +9,7 @@ from support import LESSON, mark_by_hand
 
 from autograder.course.course import Course
 from autograder.gradebook.grades import read_grades
+from autograder.reports.class_report import _Topic
 from autograder.reports.publishing import render_feedback, write_pages
 
 
@@ -102,3 +103,18 @@ def test_the_report_covers_written_questions_and_names_who_struggles(root):
     assert report["Who needs help"].endswith(
         "nothing. 4 / 12 flo Not attempted: Question 1, squared_error_gradient, normal_equation."
     )
+
+
+def test_topics_are_ranked_by_their_share_of_the_marked_answers():
+    counts = [(4, 58), (1, 1), (30, 58), (4, 7)]
+    topics = [_Topic("", size, students=dict.fromkeys(map(str, range(n)))) for n, size in counts]
+    ranked = sorted(topics, key=lambda topic: -topic.likely_share)
+    assert [(len(t.students), t.out_of) for t in ranked] == [(30, 58), (4, 7), (1, 1), (4, 58)]
+
+
+def test_a_mistake_that_is_charged_elsewhere_is_not_called_wrong(root):
+    lesson = Course(root).assignment(LESSON)
+    (row,) = read_grades(lesson, only="ann")
+    results = [replace(each, status="wrong") for each in row.report.exercises]
+    page = render_feedback(lesson, replace(row, report=replace(row.report, exercises=results)))
+    assert "<td>no marks lost</td>" in page and "<td>wrong</td>" not in page

@@ -4,6 +4,7 @@ It has 04_ridge with two twins, the capstone, an ordinary assignment, rubrics, a
 extension, an excusal and a merged id. Its CSV files and pages are those that 1.1.0 wrote.
 """
 
+import csv
 import re
 
 import pytest
@@ -21,14 +22,24 @@ def room(tmp_path, own_process):
     return Classroom(tmp_path)
 
 
+def read_table(path):
+    return list(csv.DictReader(path.read_text("utf-8").splitlines()))
+
+
 def assert_exports_as_stored(room):
     for name in (*LESSONS, "term"):
         room("export", *[name] * (name != "term"), "--output", "now.csv")
-        assert (room.root / "now.csv").read_text() == (room.root / f"{name}.csv").read_text()
+        now, stored = (read_table(room.root / f"{each}.csv") for each in ("now", name))
+        columns = [each for each in stored[0] if each != "missing"]  # that one depends on the date
+        assert [[row[each] for each in columns] for row in now] == [
+            [row[each] for each in columns] for row in stored
+        ]
 
 
 def words_of(page):
-    return re.sub(r"<[^>]*>", " ", page.read_text("utf-8").partition("<h1>")[2]).split()
+    """Returns a page's words, but for the due and hand-in times, which 1.1.0 did not give."""
+    body = page.read_text("utf-8").partition("<h1>")[2]
+    return re.sub(r'(?s)<p[^>]*id="timing".*?</p>|<[^>]*>', " ", body).split()
 
 
 def test_its_marks_and_feedback_are_as_they_were(room):
