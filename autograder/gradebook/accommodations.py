@@ -3,17 +3,14 @@
 They have a table of our own, since they may be granted before there is a submission.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from nbgrader import api
 from sqlalchemy.orm import Session
 
-from autograder.gradebook.database import to_naive_utc
 from autograder.gradebook.queries import find_assignment_row
-from autograder.gradebook.roster import current_ids
-from autograder.gradebook.tables import ACCOMMODATIONS, put, rows_of
+from autograder.gradebook.tables import ACCOMMODATIONS, LMS_ENTRIES, put, rows_of
 
 EVERY_ASSIGNMENT = ""
 INSTRUCTOR = "the instructor"
@@ -27,6 +24,7 @@ class Accommodation:
     standing_days: float = 0  # the extension in every assignment
     due: datetime | None = None  # their own, from the LMS
     excused_by: str = ""
+    due_reason: str = "Their own due date in the LMS is"  # the date completes this sentence
 
 
 def read_accommodations(database: Session, assignment_name: str) -> dict[str, Accommodation]:
@@ -35,6 +33,15 @@ def read_accommodations(database: Session, assignment_name: str) -> dict[str, Ac
         row.student_id: Accommodation(row.days or 0, due=row.due, excused_by=row.excused_by or "")
         for row in rows_of(database, ACCOMMODATIONS, lesson=assignment_name)
     }
+    assignment_row = find_assignment_row(database, assignment_name)
+    class_due = assignment_row.duedate if assignment_row else None
+    for row in rows_of(database, LMS_ENTRIES, lesson=assignment_name):
+        own = found.get(row.student_id, Accommodation())
+        if own.due and row.due_reason:
+            found[row.student_id] = replace(own, due_reason=row.due_reason)
+        elif not own.due and row.usual_due and row.usual_due > (class_due or datetime.min):
+            reason = "The due date on the LMS's sheet is"
+            found[row.student_id] = replace(own, due=row.usual_due, due_reason=reason)
     for row in rows_of(database, ACCOMMODATIONS, lesson=EVERY_ASSIGNMENT):
         own = found.get(row.student_id, Accommodation())
         found[row.student_id] = replace(own, standing_days=row.days or 0)
@@ -67,35 +74,3 @@ def excuse(database: Session, assignment_name: str, student: str, is_excused: bo
     key = {"student_id": student, "lesson": assignment_name}
     put(database, ACCOMMODATIONS, key, excused_by=INSTRUCTOR if is_excused else None)
     database.commit()
-
-
-def import_accommodations(
-    database: Session,
-    assignment_name: str,
-    lms: str,
-    due_dates: Mapping[str, datetime | None],
-    excusals: Mapping[str, bool],
-) -> list[str]:
-    """Copy students' own due dates and excusals from an LMS. The instructor's excusals stay.
-
-    Return a warning for each one that this takes back, since a sheet does not say how old it is.
-    """
-    known, ids = read_accommodations(database, assignment_name), current_ids(database)
-    losses = []
-    for student in sorted(due_dates.keys() | excusals.keys()):
-        key = {"student_id": ids.get(student, student), "lesson": assignment_name}
-        new = old = known.get(key["student_id"], Accommodation())
-        if student in due_dates:
-            due = due_dates[student]
-            new = replace(new, due=to_naive_utc(due) if due else None)
-        if student in excusals and old.excused_by != INSTRUCTOR:
-            new = replace(new, excused_by=lms if excusals[student] else "")
-        if new != old:
-            put(database, ACCOMMODATIONS, key, due=new.due, excused_by=new.excused_by or None)
-        if old.excused_by and not new.excused_by:
-            losses.append(f"{student} is no longer excused")
-        if old.due and (not new.due or new.due < old.due):
-            losses.append(f"{student} is no longer due at {old.due:%Y-%m-%d %H:%M} UTC")
-    database.commit()
-    advice = "If that comes from an old sheet, give the newest one again."
-    return [f"{loss}, according to {lms}. {advice}" for loss in losses]

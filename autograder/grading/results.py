@@ -1,9 +1,9 @@
 """These records are the result of grading. Everything that shows or stores marks reads them."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-from autograder.core.verdict import Status
+from autograder.core.verdict import CrossReference, Status
 
 SCHEMA = 1
 
@@ -20,6 +20,26 @@ class ExerciseResult:
     message: str
     line: str | None = None  # the student's line at fault
     advice: dict[str, str] = field(default_factory=dict)  # for each of the mistakes
+    cross_references: list[CrossReference] = field(default_factory=list)  # in the message
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the result in its documented form, which has cross-references only if any."""
+        data = {name: value for name, value in vars(self).items() if name != "advice"}
+        references = list(map(asdict, data.pop("cross_references")))
+        return data | {"cross_references": references} if references else data
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any], advice: dict[str, str]) -> "ExerciseResult":
+        """Read a result from `to_json`, and from its advice, which that leaves out."""
+        references = [CrossReference(**each) for each in data.get("cross_references", [])]
+        return replace(cls(**data), advice=advice, cross_references=references)
+
+    @property
+    def outcome(self) -> str:
+        """Return the status in words. A mistake that costs nothing here is not called wrong."""
+        if self.status == "wrong" and self.score == self.max_score > 0:
+            return "no marks lost"
+        return self.status.replace("_", " ")
 
 
 @dataclass(frozen=True)
@@ -44,10 +64,7 @@ class Report:
 
         That leaves out each exercise's advice, since its message begins with the same words.
         """
-        exercises = [
-            {name: value for name, value in vars(each).items() if name != "advice"}
-            for each in self.exercises
-        ]
+        exercises = [each.to_json() for each in self.exercises]
         return {"schema": SCHEMA} | vars(self) | {"exercises": exercises}
 
     @classmethod
@@ -55,7 +72,7 @@ class Report:
         """Read a report from `to_json`, and from each exercise's advice, which that leaves out."""
         fields = {name: value for name, value in data.items() if name != "schema"}
         fields["exercises"] = [
-            ExerciseResult(**each, advice=advice.get(each["name"], {}))
+            ExerciseResult.from_json(each, advice.get(each["name"], {}))
             for each in data["exercises"]
         ]
         return cls(**fields)
@@ -97,6 +114,7 @@ class GradedSubmission:
     chosen: dict[str, tuple[int, int]] = field(default_factory=dict)
     digest: str = ""  # of the files that were graded
     edition: str = ""  # of the handout that the notebooks came from, if that is known
+    edition_flags: dict[str, str] = field(default_factory=dict)  # those among the flags, by part
     digests: dict[str, AnswerDigests] = field(default_factory=dict)  # of each part's answer
     warnings: list[str] = field(default_factory=list)  # for the instructor, on a rule that applied
     trace: list[str] = field(default_factory=list)  # how the marks arose, if that was asked for
@@ -104,7 +122,7 @@ class GradedSubmission:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "GradedSubmission":
         """Build a graded submission from what `dataclasses.asdict` made of one."""
-        exercises = [ExerciseResult(**each) for each in data["report"]["exercises"]]
+        exercises = [ExerciseResult.from_json(e, e["advice"]) for e in data["report"]["exercises"]]
         converted: dict[str, Any] = {
             "report": Report(**data["report"] | {"exercises": exercises}),
             "chosen": {name: tuple(place) for name, place in data["chosen"].items()},

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING
 
+from autograder.gradebook.lms_accommodations import LmsAccommodations
 from autograder.lms.archive import File
 from autograder.lms.grade_sheet import GradeSheet
 from autograder.lms.people import Owner
@@ -76,6 +77,20 @@ class Download:
     unplaced: list[str] = field(default_factory=list)  # files that are nobody's, with the reason
     warnings: list[str] = field(default_factory=list)
     roster: dict[str, str] = field(default_factory=dict)  # everyone's name, by student id
-    due_dates: dict[str, datetime | None] = field(default_factory=dict)  # students' own
-    excusals: dict[str, bool] = field(default_factory=dict)
+    accommodations: LmsAccommodations = field(default_factory=LmsAccommodations)
     is_in_place: bool = False  # it is the course's own submitted/
+
+    def leave_out_test_students(self, ids: set[str]) -> None:
+        """Take out the users with whom teachers try an LMS, unless only they have handed in."""
+        theirs = [each for each in self.submissions if each.student_id in ids]
+        if theirs and len(theirs) == len(self.submissions):
+            self.warnings += [
+                f"Only {self.lms.name}'s test student has handed in, so it is graded as a trial. "
+                f"Afterwards, run `autograder students remove {each.student_id}`."
+                for each in theirs
+            ]
+            return
+        self.submissions = [each for each in self.submissions if each.student_id not in ids]
+        self.roster = {id_: name for id_, name in self.roster.items() if id_ not in ids}
+        if theirs:
+            self.warnings.append(f"The work of {self.lms.name}'s test student is left out.")

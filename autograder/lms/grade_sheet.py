@@ -4,10 +4,11 @@ import abc
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from typing import TYPE_CHECKING
 
 from autograder.errors import UserError
+from autograder.gradebook.lms_accommodations import LmsAccommodations
 from autograder.lms.columns import Column, ColumnSearch, parse_number
 from autograder.lms.people import Person, Roster
 from autograder.lms.table import CsvFile, Row
@@ -44,6 +45,7 @@ class GradeSheet(Roster, abc.ABC):
     login_columns: Sequence[str] = ("email address", "email", "id number", "username")
     excused_grade: str | None = None  # the grade that excuses a student, if there is one
     late_policy_warning = ""  # shown with late penalties, if the LMS could deduct them again
+    zero_warning = ""  # comes before the names of those who get 0, if the LMS may drop that grade
 
     def __init__(self, lms: "Lms", table: CsvFile, names: list[str], rows: list[Row]) -> None:
         """Read the students from `rows`, which begin with the header that gave the `names`."""
@@ -87,13 +89,13 @@ class GradeSheet(Roster, abc.ABC):
         """Return whether the LMS will refuse a new grade for this student."""
         return False
 
-    def read_excusals(self, search: ColumnSearch) -> dict[str, bool]:
-        """Return whether each student is excused, by student id, if the sheet says."""
-        return {}
+    def find_test_students(self) -> set[str]:
+        """Return the ids of any users on the sheet who exist only for teachers to try the LMS."""
+        return set()
 
-    def read_due_dates(self, zone: tzinfo) -> dict[str, datetime | None]:
-        """Return each student's own due date or None, by student id, if the sheet says."""
-        return {}
+    def read_accommodations(self, search: ColumnSearch, zone: tzinfo) -> LmsAccommodations:
+        """Return the students' own due dates and excusals, if the sheet gives any."""
+        return LmsAccommodations()
 
     def cell(self, row: Row | Person, column: str) -> str:
         """Return a row's or a student's cell in a column, or "" if the sheet has no such column."""

@@ -72,7 +72,7 @@ class Intake:
         new, uploads = self._read_folder(folder)
         self._store.keep_uploads(uploads)
         if uploads:
-            self._attempts.add(replace(new, is_in_place=False), may_be_old=True)
+            self._attempts.add(replace(new, is_in_place=False))
 
     def take_submission(self, submission: Submission, download: Download) -> StoredAttempt | None:
         """Take in a student's folder and their part of a download. Return its newest attempt."""
@@ -111,7 +111,8 @@ class Intake:
     def _read_folder(self, folder: Path) -> tuple[StoredAttempt, list[Upload]]:
         """Describe what a folder in submitted/ holds as an attempt, and return its files too."""
         course, stamp = self._assignment.course, folder / submitted.TIMESTAMP
-        uploads = read_uploads(folder, course.settings)
+        found = read_uploads(folder, course.settings)
+        uploads = [each for each in found if not submitted.is_leftover(each.name)]
         text = stamp.read_text("utf-8-sig", "replace") if stamp.is_file() else ""
         time = parse_time(text, UTC)  # as nbgrader reads a time with no zone
         attempt = StoredAttempt(

@@ -4,6 +4,7 @@ import functools
 
 import jinja2
 
+from autograder.gradebook.deadlines import format_time, in_days
 from autograder.reports.asides import remove_asides
 from autograder.typesetting.code import render_inline_code
 from autograder.typesetting.markdown import render_shared_markdown
@@ -30,7 +31,7 @@ def _jinja_environment() -> jinja2.Environment:
     )
     environment.filters |= {"points": _format_points, "report_name": report_name}
     environment.filters |= {"prose": render_shared_markdown, "inline_code": render_inline_code}
-    environment.filters["remove_asides"] = remove_asides
+    environment.filters |= {"time": format_time, "days": in_days, "remove_asides": remove_asides}
     return environment
 
 

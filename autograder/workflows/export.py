@@ -6,6 +6,7 @@ An export replaces only an earlier export that has not been edited.
 import hashlib
 import os
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,7 +14,6 @@ from autograder import files
 from autograder.course.assignment import Assignment
 from autograder.course.course import Course
 from autograder.errors import UserError
-from autograder.gradebook.accommodations import import_accommodations
 from autograder.gradebook.assignments import (
     find_warnings,
     read_columns,
@@ -22,19 +22,21 @@ from autograder.gradebook.assignments import (
 )
 from autograder.gradebook.database import connect, lock_course
 from autograder.gradebook.grades import read_grades
+from autograder.gradebook.lms_accommodations import import_accommodations
 from autograder.gradebook.student_grade import StudentGrade
 from autograder.gradebook.submitted import came_by_exchange
+from autograder.gradebook.term_grade import UNGRADED, TermGrade, grade_term, require_known_lessons
 from autograder.lms.columns import Column, ColumnSearch
 from autograder.lms.filling import Mark, fill_sheet
 from autograder.lms.grade_sheet import GradeSheet
 from autograder.lms.table import make_csv
-from autograder.reports.term import StudentTerm, group_by_student
 from autograder.reports.terminal import summarise_by_student
 from autograder.workflows.refreshing import (
     Term,
     list_graded,
     refresh_for_export,
     refresh_penalties_and_pages,
+    settle_term,
     warn_of_unfinished_marks,
     write_term_report,
 )
@@ -48,7 +50,7 @@ _REASONS = {
     "missing": ["missing"],
     "excused": ["excused"],
     "unmarked": ["needs_marking"],
-    "ungraded": ["ungraded", "unreadable", "grader_error"],
+    "ungraded": [*UNGRADED],
 }
 
 
@@ -76,10 +78,13 @@ def export_upload(
     assignment: Assignment, output: Path, sheet: GradeSheet, column: str | None
 ) -> Export:
     """Write the file that takes the marks to the sheet's LMS, and remember a named column."""
+    if output.suffix.lower() in (".xlsx", ".xls"):
+        advice = f"Name it {output.with_suffix('.csv').name}."
+        raise UserError(f"The file for {sheet.lms.name} is a CSV, and not a workbook. {advice}")
     search = make_column_search(assignment, sheet, column)
     target = sheet.find_column(search)
     with lock_course(assignment.course):
-        taken_back = _follow_sheet(assignment, sheet, search)
+        followed = _follow_sheet(assignment, sheet, search)
         rows, warnings = refresh_for_export(assignment)
     content, sheet_warnings = fill_sheet(sheet, target, list(map(_make_mark, rows)))
     if sheet.late_policy_warning and any(row.late_penalty for row in rows):
@@ -89,22 +94,25 @@ def export_upload(
         save_column(assignment, sheet.lms.name, target.name.id, target.name.title)
     headline = f"Wrote {output}, with {assignment.name} in the column '{target.name}'. "
     headline += _count_scores(rows)
-    return Export(headline, taken_back + warnings + sheet_warnings, list(sheet.upload_steps))
+    return Export(headline, followed + warnings + sheet_warnings, list(sheet.upload_steps))
 
 
 def export_term(course: Course, output: Path) -> Export:
     """Write the term's CSV and report, and bring every assignment's pages up to date."""
+    require_known_lessons(course)
     with lock_course(course):
+        settle_term(course)
         graded = map(course.assignment, list_graded(course))
         term = {each.name: rows for each in graded if (rows := refresh_penalties_and_pages(each))}
     if not term:
         raise UserError("Nothing has been graded. Run `autograder grade LESSON` first.")
-    students = group_by_student(term)
+    students = grade_term(course, term)
     header = ["student_id", "name", *term, "total", "max_total", *_REASONS]
+    header += ["percent", "slip_days_used"]
     write_output(course, output, make_csv(header, map(_make_term_row, students)))
-    write_term_report(course, term)
+    write_term_report(course, students)
     headline = f"Wrote {output}. Students: {len(students)}. Lessons: {', '.join(term)}."
-    return Export(headline, _warn_of_term(course, term))
+    return Export(headline, _warn_of_term(course, term, students))
 
 
 def write_output(course: Course, output: Path, content: bytes) -> None:
@@ -150,20 +158,18 @@ def _warn_of_unreachable(assignment: Assignment, rows: list[StudentGrade]) -> li
 
 
 def _follow_sheet(assignment: Assignment, sheet: GradeSheet, search: ColumnSearch) -> list[str]:
-    """Store the sheet's extensions and excusals, and return a warning for each one taken back.
+    """Store the sheet's extensions and excusals, and return any warnings about them.
 
     They may have been granted since the work was graded.
     """
     rows = [row for row in read_grades(assignment) if row.report]
     ids = {p.student_id: row.student_id for row in rows if (p := sheet.by_lms_id.get(row.lms_id))}
-    zone = assignment.course.settings.zone
-    due_dates = {ids.get(k, k): v for k, v in sheet.read_due_dates(zone).items()}
-    excusals = {ids.get(k, k): v for k, v in sheet.read_excusals(search).items()}
     # If nobody has the id that they were graded under, this is another assignment's sheet.
     if sheet.lms.renumbers_students and not ids:
         return []
+    given = sheet.read_accommodations(search, assignment.course.settings.zone).rename(ids)
     with connect(assignment.course) as database:
-        return import_accommodations(database, assignment.name, sheet.lms.name, due_dates, excusals)
+        return import_accommodations(database, assignment, given)
 
 
 def _make_mark(row: StudentGrade) -> Mark:
@@ -179,14 +185,15 @@ def _make_plain_row(row: StudentGrade) -> list[str | float | None]:
     return [*cells, row.max_score, *scores, *late, "late" if row.flagged_late else None]
 
 
-def _make_term_row(student: StudentTerm) -> list[str | float | None]:
+def _make_term_row(student: TermGrade) -> list[str | float | None]:
     scores = [row.score for row in student.rows.values()]
     reasons = [" ".join(student.lessons(*statuses)) for statuses in _REASONS.values()]
     who = student.latest
-    return [who.student_id, who.name, *scores, student.total, student.out_of, *reasons]
+    sums = [student.total, student.out_of, *reasons, student.percent, student.slip_days_used]
+    return [who.student_id, who.name, *scores, *sums]
 
 
-def _warn_of_term(course: Course, term: Term) -> list[str]:
+def _warn_of_term(course: Course, term: Term, students: list[TermGrade]) -> list[str]:
     """Return warnings about assignments that are left out, and marks that are not final."""
     warnings = [
         f"{name} has marks, but is left out because the course no longer has its notebooks."
@@ -198,11 +205,22 @@ def _warn_of_term(course: Course, term: Term) -> list[str]:
         for name in course.assignment_names()
         if name not in term and course.assignment(name).students("submitted")
     ]
+    missing = Counter(name for student in students for name in student.lessons("missing"))
     for name, rows in term.items():
         warnings += find_warnings(course.assignment(name))
         warnings += [f"{name}: {warning}" for warning in warn_of_unfinished_marks(rows)]
-        if missing := sum(row.status == "missing" for row in rows):
-            warnings.append(f"{name}: {missing} handed nothing in, which adds nothing to a total.")
+        if count := missing[name]:
+            warnings.append(f"{name}: {count} handed nothing in, which counts as 0.")
+        if count := sum(not row.is_due for row in rows if row.status != "excused"):
+            warnings.append(
+                f"{name}: it is not yet due for {count}, so it is not in their percent."
+            )
+    weights = dict(course.settings.weights)
+    unweighted = [name for name in term if name not in {*weights, *course.settings.originals}]
+    if unweighted and any(weights.values()):
+        warnings.append(
+            f"These have no weight, so each weighs its points: {', '.join(unweighted)}."
+        )
     return warnings
 
 

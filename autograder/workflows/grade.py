@@ -9,7 +9,6 @@ from pathlib import Path
 from autograder.course.assignment import Assignment
 from autograder.course.preprocessors import require_usual_grading
 from autograder.errors import UserError
-from autograder.gradebook.accommodations import import_accommodations
 from autograder.gradebook.assignments import find_warnings
 from autograder.gradebook.attempt_store import read_attempts, write_attempts
 from autograder.gradebook.attempts import Attempts
@@ -18,6 +17,7 @@ from autograder.gradebook.database import lock_course
 from autograder.gradebook.filing import Filer, Filing, list_jobs
 from autograder.gradebook.grades import read_grades
 from autograder.gradebook.lateness import load_late_plugin
+from autograder.gradebook.lms_accommodations import import_accommodations
 from autograder.gradebook.queries import StoredSubmission, read_submissions
 from autograder.gradebook.roster import enrol, excluded_ids
 from autograder.gradebook.student_grade import StudentGrade
@@ -86,9 +86,7 @@ def grade_download(
     with open_gradebook(assignment) as book:
         origins = {student: record.origin for student, record in book.records().items()}
         students = enrol_students(assignment, book, download, origins)
-        warnings += import_accommodations(
-            book.database, assignment.name, download.lms.name, download.due_dates, download.excusals
-        )
+        warnings += import_accommodations(book.database, assignment, download.accommodations, due)
         stored = read_submissions(book.database, book.assignment_row.id)
         if due:
             book.set_due_date(due)

@@ -11,15 +11,22 @@ from autograder.errors import UserError
 from autograder.gradebook import accommodations, merging, roster, submitted
 from autograder.gradebook.assignments import students_by_assignment
 from autograder.gradebook.database import connect, lock_course
+from autograder.gradebook.deadlines import format_time
 from autograder.gradebook.grades import read_grades
-from autograder.gradebook.lateness import format_time
+from autograder.gradebook.lms_accommodations import drop_due_date
 from autograder.gradebook.queries import nothing_graded
 from autograder.gradebook.roster import Student
 from autograder.gradebook.student_grade import StudentGrade
 from autograder.lms.intake import take_in_folders
 from autograder.lms.people import name_key, safe_id
 from autograder.reports.class_report import report_path
-from autograder.workflows.refreshing import list_graded, read_settled_grades, refresh_reports
+from autograder.reports.term_arithmetic import explain_percent
+from autograder.workflows.refreshing import (
+    list_graded,
+    read_settled_grades,
+    read_term_grade,
+    refresh_reports,
+)
 
 
 def _read_everyone(course: Course) -> dict[str, Student]:
@@ -96,10 +103,25 @@ def extend(
         return f"Extension for {student} in every lesson, in days: {days:g}.", warnings
     warnings += _refresh_pages(course, [assignment.name])
     message = f"Extension for {student} in {assignment.name}, in days: {days:g}."
-    for row in read_grades(assignment, only=student):
-        if row.timing.due:
-            message += f" Their work is due at {format_time(row.timing.due)}."
-    return message, warnings
+    return message + _describe_due_date(assignment, student), warnings
+
+
+def drop_lms_date(assignment: Assignment, typed: str) -> tuple[str, list[str]]:
+    """Drop a student's own due date from the LMS. Return the message to print, and any warnings."""
+    course = assignment.course
+    student = find(course, typed).id
+    with connect(course) as database:
+        had_one = drop_due_date(database, assignment.name, student)
+    warnings = _refresh_pages(course, [assignment.name])
+    has = "no longer has that" if had_one else "has no"
+    message = f"{student} {has} due date of their own from the LMS in {assignment.name}."
+    return message + _describe_due_date(assignment, student), warnings
+
+
+def _describe_due_date(assignment: Assignment, student: str) -> str:
+    """Return a sentence to append that says when the student is due, or "" if they never are."""
+    dates = [row.timing.due for row in read_grades(assignment, only=student) if row.timing.due]
+    return f" Their work is due at {format_time(dates[0])}." if dates else ""
 
 
 def excuse(assignment: Assignment, typed: str, is_excused: bool) -> tuple[str, list[str]]:
@@ -128,6 +150,15 @@ def read_student_grade(assignment: Assignment, typed: str) -> StudentGrade:
     if not (rows := read_settled_grades(assignment, find(assignment.course, typed).id)):
         raise nothing_graded(assignment.name)
     return rows[0]
+
+
+def explain_term(course: Course, student: str) -> list[str]:
+    """Return the lines that show how a student's percentage arose, or else why it is not known."""
+    try:
+        term = read_term_grade(course, student)
+    except UserError as error:  # another lesson's fault must not hide this one's explanation
+        return [f"The percentage cannot be worked out. {error}"]
+    return explain_percent(term) if term else []
 
 
 def merge(course: Course, old: str, new: str, keep: str | None) -> str:
