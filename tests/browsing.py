@@ -14,9 +14,9 @@ from support import BIN, environment
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 OFFLINE = ["--no-sandbox", "--disable-background-networking", "--disable-component-update"]
 TOKEN = "test"
-# The page polls every two seconds, which would be most of a test's time.
+# The page waits a second or two between polls and retries, which would be most of a test's time.
 HURRY = """{ const wait = setTimeout;
-  window.setTimeout = (then, ms) => wait(then, ms === 2000 ? 400 : ms) }"""
+  window.setTimeout = (then, ms) => wait(then, ms >= 1500 ? 400 : ms) }"""
 
 needs_chromium = pytest.mark.skipif(
     not (CHROMIUM or os.environ.get("CI")), reason="Chromium is not installed"

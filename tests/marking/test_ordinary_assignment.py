@@ -7,7 +7,9 @@ import sqlite3
 
 import pytest
 from marked_class import PIXEL, Marker, manual_scores
-from support import code, exported, in_process, run, text
+from nbgrader.converters import GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
+from support import code, exported, in_process, text
 
 from autograder.course.course import Course
 from autograder.marking.schemes import read_scheme
@@ -125,14 +127,17 @@ def test_work_without_a_record_of_ours_is_marked_and_keeps_its_ticks_when_graded
     assert marker.look().answers["bob"]["mark"]["ticks"] == ("1",)
 
 
-def test_a_mark_scheme_in_a_code_cell_is_read_and_not_released(tmp_path):
+def test_a_mark_scheme_in_a_code_cell_is_read_and_not_released(tmp_path, monkeypatch):
     settings = "from autograder.settings import connect_nbgrader\nconnect_nbgrader(get_config())\n"
     (tmp_path / "nbgrader_config.py").write_text(settings)
     solution = "### BEGIN SOLUTION\nplot()\n### END SOLUTION\n"
     scheme = "# === BEGIN MARK SCHEME ===\n# 2 Punkte: Achsen\n# === END MARK SCHEME ==="
     cell = marked(code(solution + scheme), "plot", "grade", "solution", points=2)
     write(tmp_path / "source" / "ps", "one", [cell])
-    run("nbgrader", "generate_assignment", "ps", "--CourseDirectory.course_id=x", cwd=tmp_path)
+    monkeypatch.chdir(tmp_path)
+    config = Course(tmp_path).config
+    folders = CourseDirectory(config=config, root=str(tmp_path), assignment_id="ps", course_id="x")
+    GenerateAssignment(folders, config=config).start()
     released = (tmp_path / "release" / "ps" / "one.ipynb").read_text("utf-8")
     assert "YOUR CODE HERE" in released and "Achsen" not in released
     assignment = Course(tmp_path).assignment("ps")

@@ -1,6 +1,5 @@
-import pytest
-from browsing import TOKEN, chromium, go_to, needs_chromium, new_page, press, saved, serving
-from marked_class import TAG, graded_class, manual_scores
+from browsing import TOKEN, go_to, needs_chromium, press, saved
+from marked_class import TAG, manual_scores
 from support import LESSON, exported, query
 
 pytestmark = needs_chromium
@@ -82,29 +81,25 @@ def reviews_and_overrules(page, root):
     assert query(root, "select count(*) from submitted_notebook where flagged") == [(0,)]
 
 
-def test_a_lesson_is_marked_in_a_browser(tmp_path):
-    root = graded_class(tmp_path)
-    with serving(root, "autograder", "mark", LESSON) as server, chromium() as browser:
-        refuses_strangers(browser, server)
-        page, other = (new_page(browser, f"{server.address}/mark/{LESSON}") for _ in range(2))
-        for each in (page, other):
-            each.on("pageerror", lambda error: pytest.fail(str(error)))
-            each.wait_for_selector("#title >> text=Question 1")
-        marks_by_keyboard(page, root)
-        edits_the_rubric(page, root)
-        two_markers_meet(page, other, root)
-        outlives_the_server(other, server, root)
-        reviews_and_overrules(page, root)
-        rows = exported(root)
-        assert [row["q_ones"] for row in rows.values()] == [
-            *("1.5", "1.5", "0.5", "1.0", "0.25", "0.0", "")
-        ]
-        assert (rows["di"]["normal_equation"], rows["ed"]["normal_equation"]) == ("4.0", "2.0")
+def test_a_lesson_is_marked_in_a_browser(room):
+    root, server, browser = room.root, room.server, room.browser
+    refuses_strangers(browser, server)
+    page, other = room.open(), room.open()
+    marks_by_keyboard(page, root)
+    edits_the_rubric(page, root)
+    two_markers_meet(page, other, root)
+    outlives_the_server(other, server, root)
+    reviews_and_overrules(page, root)
+    rows = exported(root)
+    assert [row["q_ones"] for row in rows.values()] == [
+        *("1.5", "1.5", "0.5", "1.0", "0.25", "0.0", "")
+    ]
+    assert (rows["di"]["normal_equation"], rows["ed"]["normal_equation"]) == ("4.0", "2.0")
 
-        phone = browser.new_page(viewport={"width": 320, "height": 640})
-        for path in (f"reports/{LESSON}.html", f"feedback/cy/{LESSON}/{LESSON}.html"):
-            phone.goto((root / path).as_uri())
-            assert phone.evaluate("document.documentElement.scrollWidth") == 320
-        said = phone.inner_text("section:has-text('Question 1')")
-        assert all(words in said for words in ("0.5 / 2", "Only lines through", "And the length"))
-        assert phone.evaluate("document.images[0].naturalWidth") == 1
+    phone = browser.new_page(viewport={"width": 320, "height": 640})
+    for path in (f"reports/{LESSON}.html", f"feedback/cy/{LESSON}/{LESSON}.html"):
+        phone.goto((root / path).as_uri())
+        assert phone.evaluate("document.documentElement.scrollWidth") == 320
+    said = phone.inner_text("section:has-text('Question 1')")
+    assert all(words in said for words in ("0.5 / 2", "Only lines through", "And the length"))
+    assert phone.evaluate("document.images[0].naturalWidth") == 1

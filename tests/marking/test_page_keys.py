@@ -1,13 +1,8 @@
 """The marking page's keys, warnings and undo, and what it does when work changes under it."""
 
-import contextlib
-import shutil
-import sqlite3
-
-import pytest
-from browsing import chromium, go_to, needs_chromium, new_page, press, saved, serving
-from marked_class import Marker, graded_class, manual_scores, notebook_of
-from support import LESSON, Notebook, exported, in_process, query
+from browsing import go_to, needs_chromium, press, saved
+from marked_class import Marker, manual_scores, notebook_of
+from support import Notebook, query
 
 pytestmark = needs_chromium
 
@@ -15,57 +10,6 @@ FIT = "normal_equation"
 CHECK = f"check_{FIT}"
 LONG = "A long answer.\n\n" + "And more.\n\n" * 80
 FLAGGED = "select count(*) from submitted_notebook where flagged"
-
-
-class Room:
-    """One server and one browser, on a class whose marks can be put back as they were."""
-
-    def __init__(self, server, browser):
-        self.root, self.server, self.browser, self.errors = server.root, server, browser, []
-        self.clean = shutil.copytree(self.root, self.root.with_name("clean"))
-
-    def open(self, part="q_ones"):
-        page = new_page(self.browser, f"{self.server.address}/mark/{LESSON}?token=test#part={part}")
-        page.on("pageerror", lambda error: self.errors.append(error))
-        page.wait_for_selector("#answer[data-key]")
-        return page
-
-    def resubmit(self, **notebooks):
-        shutil.rmtree(self.root / "later", ignore_errors=True)
-        for student, notebook in notebooks.items():
-            notebook.write(self.root / "later" / f"{student}.ipynb")
-        in_process("grade", LESSON, "later", cwd=self.root)
-
-    def feedback(self, student):
-        exported(self.root)
-        page = self.browser.new_page()
-        page.goto((self.root / "feedback" / student / LESSON / f"{LESSON}.html").as_uri())
-        return page
-
-    def reset(self):
-        for context in self.browser.contexts:
-            context.close()
-        for folder in ("submitted", "autograded"):
-            shutil.rmtree(self.root / folder)
-            shutil.copytree(self.clean / folder, self.root / folder)
-        clean, used = (sqlite3.connect(each / "gradebook.db") for each in (self.clean, self.root))
-        with contextlib.closing(clean), contextlib.closing(used):
-            clean.backup(used)
-
-
-@pytest.fixture(scope="module")
-def shared_room(tmp_path_factory):
-    root = graded_class(tmp_path_factory.mktemp("keys"))
-    with serving(root, "autograder", "mark", LESSON) as server, chromium() as browser:
-        yield Room(server, browser)
-
-
-@pytest.fixture
-def room(shared_room):
-    shared_room.errors.clear()
-    yield shared_room
-    shared_room.reset()
-    assert not shared_room.errors
 
 
 def add_item(page, text, points):
@@ -92,7 +36,12 @@ def test_open_pages_follow_a_regrade_that_unmarks_an_answer(room):
     go_to(reading, "I believe")
     press(finished, "Enter")
     finished.wait_for_selector("dialog >> text=Everything is marked")
+    go_to(asleep, "suits extension")
+    eds_work = f"**/work?*{Marker(room.root).answers['ed']['submission']}"
+    asleep.route(eds_work, lambda route: route.abort())  # so that it is not fetched ahead
     hold_back(asleep, "**/changes?*")
+    asleep.reload()
+    asleep.wait_for_selector("#answer[data-key]")
 
     room.resubmit(ed=notebook_of("ed").set("q_ones", LONG))
     finished.wait_for_selector("dialog >> text=Question 1 has 1 answer to mark")
@@ -107,6 +56,7 @@ def test_open_pages_follow_a_regrade_that_unmarks_an_answer(room):
     assert not any(x in reading.inner_text("#warning") for x in ("q_ones", "Another marker"))
 
     # A page that has not heard of the change never has the new text beside the old mark.
+    asleep.unroute(eds_work)
     go_to(asleep, "A long answer")
     assert asleep.input_value("#free") == "" and asleep.is_visible("#before")
 

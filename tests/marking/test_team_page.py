@@ -1,13 +1,19 @@
 """Three named markers and their lead mark one lesson at once, in a browser."""
 
-from browsing import chromium, needs_chromium, new_page, press, read_links, saved, serving
-from marked_class import TAG, Marker, graded_class, manual_scores, notebook_of
-from support import LESSON, in_process, run
+from browsing import needs_chromium, press, read_links, saved
+from marked_class import TAG, Marker, manual_scores, notebook_of
+from support import LESSON, in_process
 
 pytestmark = needs_chromium
 
-NAMES = ["Ann Lee", "bob", TAG]
 KEYS = {"Ann Lee": ("1", "2"), "bob": ("1",), TAG: ()}  # so each one's marks are all the same
+
+
+def give_links(server, names):
+    """Runs the command beside the server that is running already."""
+    # Without retries, a second server would fail at once, and so cannot hang the test.
+    command = "mark", LESSON, "--markers", names, f"--port={server.port}", "--port-retries=0"
+    return read_links(in_process(*command, cwd=server.root).stdout)
 
 
 def figures(lead, name):
@@ -104,17 +110,15 @@ def a_late_student_reaches_one_open_page(pages, root):
     assert left() == 1
 
 
-def a_link_is_withdrawn(lead, pages, server, root):
-    links = server.links()
+def a_link_is_withdrawn(lead, pages, server, links):
+    root = server.root
     in_process("mark", LESSON, "--withdraw", " BOB", cwd=root)
     pages["bob"].wait_for_selector("text=Your link has been withdrawn")
     assert not pages["bob"].is_visible("#answer") and pages["bob"].reload().status == 403
     figures(lead, "bob").get_by_text("marked, 0 left").wait_for()
 
-    home = {"HOME": str(root.parent)}
-    again = run("autograder", "mark", LESSON, "--markers", "ann  lee,Bob", cwd=root, env=home)
-    printed = read_links(again.stdout)
-    assert "running already" in again.stdout and printed.keys() == links.keys()
+    printed = give_links(server, "ann  lee,Bob")
+    assert printed.keys() == links.keys()
     assert [name for name in links if printed[name] != links[name]] == ["bob"]
     assert pages["bob"].goto(printed["bob"]).ok and not pages["bob"].goto(links["bob"]).ok
 
@@ -126,19 +130,16 @@ def a_link_is_withdrawn(lead, pages, server, root):
     assert "Ann Lee" in {each["marker"] for each in Marker(root, "q_valley").answers.values()}
 
 
-def test_three_markers_mark_one_lesson_at_once(tmp_path):
-    root, errors = graded_class(tmp_path), []
-    command = "autograder", "mark", LESSON, "--markers", f" Ann  Lee,bob,,BOB,{TAG}"
-    with serving(root, *command) as server, chromium() as browser:
-        lead = new_page(browser, f"{server.address}/mark/{LESSON}")
-        assert sorted(server.links()) == sorted(NAMES)
-        pages = {name: new_page(browser, link) for name, link in server.links().items()}
-        for page in (lead, *pages.values()):
-            page.on("pageerror", lambda error: errors.append(error))
-            page.wait_for_selector("#answer[data-key]")
-        a_link_gives_only_marking(browser, server, server.links()["bob"])
-        all_mark_their_shares(lead, pages, root)
-        the_lead_second_marks(lead, root)
-        a_late_student_reaches_one_open_page(pages, root)
-        a_link_is_withdrawn(lead, pages, server, root)
-    assert not errors
+def test_three_markers_mark_one_lesson_at_once(room, monkeypatch):
+    root, server = room.root, room.server
+    monkeypatch.setenv("HOME", str(root.parent))  # where Jupyter lists the running servers
+    for name in ("XDG_DATA_HOME", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    links = give_links(server, f" Ann  Lee,bob,,BOB,{TAG}")
+    assert sorted(links) == sorted(KEYS)
+    lead, pages = room.open(), {name: room.visit(link) for name, link in links.items()}
+    a_link_gives_only_marking(room.browser, server, links["bob"])
+    all_mark_their_shares(lead, pages, root)
+    the_lead_second_marks(lead, root)
+    a_late_student_reaches_one_open_page(pages, root)
+    a_link_is_withdrawn(lead, pages, server, links)
