@@ -10,7 +10,16 @@ from autograder.errors import UserError
 from autograder.gradebook.database import connect
 from autograder.gradebook.deadlines import format_time
 from autograder.gradebook.queries import find_assignment_row
-from autograder.gradebook.tables import API_URL, COLUMNS, KEY_DIGESTS, LESSONS, put, rows_of
+from autograder.gradebook.tables import (
+    API_URL,
+    COLUMNS,
+    KEY_DIGESTS,
+    LESSONS,
+    RECORDS,
+    exists,
+    put,
+    rows_of,
+)
 
 
 def students_by_assignment(course: Course) -> dict[str, set[str]]:
@@ -21,6 +30,19 @@ def students_by_assignment(course: Course) -> dict[str, set[str]]:
         for name, student in pairs.join(api.Assignment.submissions):
             found.setdefault(name, set()).add(student)
     return found
+
+
+def has_records(assignment: Assignment) -> bool:
+    """Return whether we, and not nbgrader alone, have graded any of an assignment's work."""
+    submission = api.SubmittedAssignment
+    with connect(assignment.course, only_reading=True) as database:
+        ours = (
+            database.query(submission.id)
+            .join(submission.assignment)
+            .filter_by(name=assignment.name)
+        )
+        ours = ours.join(RECORDS, RECORDS.c.submission_id == submission.id)
+        return exists(database, RECORDS) and ours.first() is not None
 
 
 def find_warnings(assignment: Assignment) -> list[str]:

@@ -15,7 +15,6 @@ from autograder.gradebook.attempts import Attempts
 from autograder.gradebook.automatic_marks import Gradebook, open_gradebook
 from autograder.gradebook.database import lock_course
 from autograder.gradebook.filing import Filer, Filing, list_jobs
-from autograder.gradebook.grades import read_grades
 from autograder.gradebook.lateness import load_late_plugin
 from autograder.gradebook.lms_accommodations import import_accommodations
 from autograder.gradebook.queries import StoredSubmission, read_submissions
@@ -32,7 +31,7 @@ from autograder.lms.intake import Intake
 from autograder.reports.publishing import write_pages
 from autograder.workflows.enrolling import enrol_students
 from autograder.workflows.opening import open_download
-from autograder.workflows.refreshing import settle_attempts
+from autograder.workflows.refreshing import store_settled_grades
 
 _SAMPLE_SIZE = 9  # submissions that are read to see which assignment a download is for
 
@@ -94,10 +93,7 @@ def grade_download(
         filer = Filer(book, stored)
         filings = _grade_attempts(filer, workers, attempts)
         changes, grader_warnings = _store(filer, filings, len(attempts), on_progress)
-        rows = read_grades(assignment)
-        if settle_attempts(assignment, rows):  # of students who are not in this download
-            rows = read_grades(assignment)
-        book.store_penalties(rows)
+        rows = store_settled_grades(book)
     changes += _list_changed_penalties(rows, stored)
     warnings += _warn_of_older_work(rows, delivered)
     warnings += [*find_warnings(assignment), *grader_warnings, *_warn_of_unattempted(rows)]

@@ -6,8 +6,8 @@ from pathlib import Path
 from autograder import files
 from autograder.course.assignment import Assignment
 from autograder.course.course import Course
-from autograder.gradebook.assignments import find_warnings, students_by_assignment
-from autograder.gradebook.automatic_marks import open_gradebook
+from autograder.gradebook.assignments import find_warnings, has_records, students_by_assignment
+from autograder.gradebook.automatic_marks import Gradebook, open_gradebook
 from autograder.gradebook.database import lock_course
 from autograder.gradebook.filing import Filer
 from autograder.gradebook.grades import read_grades
@@ -45,6 +45,15 @@ def settle_attempts(assignment: Assignment, rows: Sequence[StudentGrade]) -> boo
     return True
 
 
+def store_settled_grades(book: Gradebook) -> list[StudentGrade]:
+    """Settle which attempts count, store the late penalties, and return everyone's grades."""
+    rows = read_grades(book.assignment)
+    if settle_attempts(book.assignment, rows):
+        rows = read_grades(book.assignment)
+    book.store_penalties(rows)
+    return rows
+
+
 def settle_term(course: Course) -> None:
     """Settle the attempts in every lesson, if one lesson's can change which is best in another.
 
@@ -59,12 +68,11 @@ def settle_term(course: Course) -> None:
 
 def refresh_penalties_and_pages(assignment: Assignment) -> list[StudentGrade]:
     """Store an assignment's late penalties, write its pages, and return the rows that they show."""
-    rows = read_grades(assignment)
-    settle_attempts(assignment, rows)
-    if any(row.report for row in rows):  # what only nbgrader has graded is left as it is
+    if has_records(assignment):  # what only nbgrader has graded is left as it is
         with open_gradebook(assignment) as book:
-            rows = read_grades(assignment)
-            book.store_penalties(rows)
+            rows = store_settled_grades(book)
+    else:
+        rows = read_grades(assignment)
     if any(row.has_work for row in rows):
         write_pages(assignment, rows)
     return rows
