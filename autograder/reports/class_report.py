@@ -13,7 +13,7 @@ from autograder.gradebook.manual_marks import RubricTicks
 from autograder.gradebook.rubrics import Criterion
 from autograder.gradebook.student_grade import PartGrade, StudentGrade
 from autograder.reports.feedback import effective_result
-from autograder.reports.headings import headings
+from autograder.reports.headings import headings, use_headings
 from autograder.reports.pages import render_page, report_name
 from autograder.reports.terminal import describe_status
 
@@ -92,6 +92,7 @@ def render_class_page(
         course=assignment.course.folders.course_id,
         rows=rows,
         statuses=statuses,
+        use_headings=lambda flag: use_headings(assignment, flag),
         counts=Counter(statuses.values()),
         topics=sorted(topics, key=lambda topic: -topic.likely_share),
         strugglers=sorted(_find_strugglers(scored, titles), key=lambda s: s.score / s.out_of),
