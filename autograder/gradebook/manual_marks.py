@@ -45,9 +45,8 @@ class SeenAnswer:
         result = next((each for each in record.report.exercises if each.name == name), None)
         if not (digests := record.digests.get(name)):
             digests = recall_digests(outline, outline.parts[name], text, result)
-        return cls(
-            digests, text, digest_of(text or record.digest), result.score if result else None
-        )
+        automatic = result.score if result else None
+        return cls(digests, text, digest_of(text or record.digest), automatic)
 
     def score_ticks(self, ticks: Collection[str], rubric: Rubric, maximum: float) -> float:
         """Return the mark that these ticks give the answer."""
@@ -112,15 +111,13 @@ class Answer:
     @property
     def scorer(self) -> str:
         """Return who gave it its points, if that is known. Editing the comment does not count."""
-        entries = [each for each in self.history.entries if each.digests.matches(self.seen.digests)]
-        for before, entry in reversed(list(zip([None, *entries], entries))):
-            is_same = before and (before.given.score, before.ticks) == (
-                entry.given.score,
-                entry.ticks,
-            )
-            if not (before and (is_same or entry.cause == "rubric")):
-                return "" if entry.given.score is None else entry.marker
-        return ""
+        scorer, score, ticks = "", None, None
+        for entry in self.history.entries:
+            if entry.digests.matches(self.seen.digests):
+                if entry.cause != "rubric" and (entry.given.score, entry.ticks) != (score, ticks):
+                    scorer = entry.marker
+                score, ticks = entry.given.score, entry.ticks
+        return "" if score is None else scorer
 
     @property
     def needs_marker(self) -> bool:
@@ -172,9 +169,8 @@ class MarkReader:
         parts = {cell: name for name, (cell, _) in self.cells.items()}
         query = sql.select(TICKS.c.cell_id, TICKS.c.submission_id).where(TICKS.c.serial > serial)
         changed: dict[str, list[str]] = {}
-        for cell, submission in (
-            self.database.execute(query) if exists(self.database, TICKS) else []
-        ):
+        rows = self.database.execute(query).all() if exists(self.database, TICKS) else []
+        for cell, submission in rows:
             if cell in parts:
                 changed.setdefault(parts[cell], []).append(submission)
         return changed
