@@ -12,6 +12,7 @@ from autograder.gradebook.attempt_store import AttemptFiles, describe_uploads, w
 from autograder.gradebook.attempts import SECRET, AttemptResult, Attempts, identify_files
 from autograder.gradebook.automatic_marks import Gradebook, IncomingSubmission
 from autograder.gradebook.counting import AttemptPolicy
+from autograder.gradebook.group_marks import keep_shared_marks, read_shared_marks
 from autograder.gradebook.lateness import LatePolicy
 from autograder.gradebook.queries import StoredSubmission
 from autograder.gradebook.records import Origin
@@ -83,12 +84,19 @@ class Filer:
         `is_fresh` says that they have been graded with the answer key as it is now.
         """
         changes, rest = [], iter(filings)
+        has_groups = any(each.record and each.record.origin.group for each in self._stored.values())
+        shared = (
+            read_shared_marks(self._book.database, self._book.assignment_row.id, None)
+            if has_groups
+            else {}
+        )
         while batch := list(itertools.islice(rest, _PER_TRANSACTION)):
             attempts = {each.incoming.student_id: each.attempts for each in batch}
             write_attempts(self._book.database, self.assignment.name, attempts)
             changes += self._book.store([each.incoming for each in batch], is_fresh)
             for student in attempts:
                 submitted.finish_replacing(self.assignment.folder("submitted", student))
+        keep_shared_marks(self._book, shared)
         return changes
 
     def _due(self, student: str) -> datetime | None:

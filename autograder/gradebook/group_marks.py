@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from nbgrader import api
 from sqlalchemy.orm import Session
 
-from autograder.gradebook.queries import Scores, StoredSubmission, read_submissions
+from autograder.gradebook.automatic_marks import Gradebook
+from autograder.gradebook.manual_marks import SeenAnswer
+from autograder.gradebook.queries import Scores, StoredSubmission, cell_ids, read_submissions
 
 _Given = TypeVar("_Given")
 
@@ -39,6 +42,37 @@ def copy_marks_to_group(database: Session, submission: Any) -> None:
     for row in rows.filter(api.SubmittedAssignment.student_id.in_(staying)):
         for notebook in row.notebooks:
             _copy_from_leaver(notebook, members[row.student_id], leaver, commented)
+
+
+def keep_shared_marks(book: Gradebook, before: dict[str, StoredSubmission]) -> None:
+    """Give members their own copy of each shared mark that a new grading has cut them off from.
+
+    That happens when one member hands in other files. `before` is as `read_shared_marks` gave it
+    before the grading. A mark is kept only where the member's answer is the same.
+    """
+    if not _find_groups(before):
+        return
+    database, assignment_id = book.database, book.assignment_row.id
+    after = read_shared_marks(database, assignment_id, None)
+    cells = cell_ids(book.assignment_row, book.outline)
+    for student, old in before.items():
+        new = after[student]
+        for name, (grade_cell, comment_cell) in cells.items():
+            shared, now = (each.scores.get(grade_cell, Scores()) for each in (old, new))
+            if not shared.marked_as or now.manual is not None:
+                continue
+            seen = [SeenAnswer.in_record(each.record, book.outline, name) for each in (old, new)]
+            if seen[0].digests.matches(seen[1].digests):
+                rows = database.query(api.SubmittedAssignment).filter_by(
+                    assignment_id=assignment_id
+                )
+                grade, comment = book.ensure_part_rows(rows.filter_by(student_id=student).one())[
+                    name
+                ]
+                grade.manual_score, grade.extra_credit = shared.manual, shared.extra
+                grade.needs_manual_grade = False
+                comment.manual_comment = comment.manual_comment or old.comments.get(comment_cell)
+    database.commit()
 
 
 def _copy_from_leaver(
@@ -76,7 +110,10 @@ def _share_marks(members: dict[str, StoredSubmission]) -> None:
     )
     texts = ((cell, text, "") for each in members.values() for cell, text in each.comments.items())
     comments = {cell: text for cell, (text, _) in _keep_agreed(texts).items()}
+    records = [member.record for member in members.values() if member.record]
+    withdrawn = sorted({name for record in records for name in record.withdrawn})
     for member in members.values():
+        member.record = member.record and replace(member.record, withdrawn=withdrawn)
         member.comments = comments | member.comments
         for cell, (scores, student) in marks.items():
             if (own := member.scores.get(cell, Scores())).manual is None:
