@@ -38,7 +38,8 @@ def _text_and_group(views: AnswerViews, answer: Answer) -> tuple[str, str]:
         if answer.automatic is None and (not text or views.is_unplaced(answer)):
             rest = answer.submission  # a person has to look for this one
     earlier = answer.is_withdrawn, [(each.text, each.given) for each in answer.earlier]
-    whole = f"{text}\0{rest}\0{answer.automatic}\0{earlier}".encode(errors="replace")
+    seen = views.render_prompt(answer), text, rest, answer.automatic, earlier
+    whole = "\0".join(map(str, seen)).encode(errors="replace")
     return text, hashlib.sha256(whole).hexdigest()[:16]
 
 

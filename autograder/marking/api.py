@@ -26,7 +26,7 @@ from autograder.marking.schemes import Scheme, read_scheme
 from autograder.marking.views import AnswerViews, result_of
 from autograder.reports import saved
 from autograder.reports.asides import shrink_asides
-from autograder.reports.headings import headings, render_question, use_headings
+from autograder.reports.headings import headings, use_headings
 from autograder.typesetting.cells import render_cells
 from autograder.typesetting.markdown import render_markdown, render_shared_markdown
 from autograder.typesetting.pictures import Pictures
@@ -159,10 +159,11 @@ class MarkingApi:
             (answer,) = marks.answers_to([part], [submission])
         caption, context = self._views.render_context(answer)
         result = result_of(answer)
-        verdict = [result.status.replace("_", " "), *result.mistakes] if result else []
+        verdict = [result.outcome, *result.mistakes] if result else []
         shown = self._views.render_answer(answer)
         return {
             "state": self.describe_answer(answer),  # in case the page's is of an older answer
+            "prompt": self._views.render_prompt(answer),
             "answer": shown,
             "is_unplaced": bool(shown) and self._views.is_unplaced(answer),
             "caption": caption,
@@ -246,7 +247,6 @@ class MarkingApi:
             "title": headings(self.assignment)[name],
             "points": part.points,
             "by_hand": part.is_manual,
-            "prompt": render_question(self.assignment, part),
             "model": render_cells(model, pictures),
             "guidance": render_markdown("\n\n".join(scheme.guidance), pictures=pictures),
             "rubric": _describe_rubric(stored or scheme.rubric),

@@ -13,6 +13,7 @@ from autograder.notebooks.reading import Cell
 from autograder.notebooks.recovery import SubmittedNotebook
 from autograder.notebooks.template import Outline, Part
 from autograder.reports import saved
+from autograder.reports.headings import render_question
 from autograder.typesetting.cells import render_cells
 from autograder.typesetting.code import render_code, render_diagnosis
 from autograder.typesetting.markdown import render_markdown
@@ -30,6 +31,11 @@ class AnswerViews:
 
     def __init__(self, assignment: Assignment) -> None:
         self.assignment, self.outline = assignment, assignment.outline
+
+    def render_prompt(self, answer: Answer) -> Markup:
+        """Render the question as it was in that student's edition of the handout."""
+        edition = answer.record.edition if answer.record else ""
+        return render_question(self.assignment, self.outline.parts[answer.part], edition)
 
     def render_answer(self, answer: Answer) -> Markup:
         """Render the answer that was graded or, if there is none, whatever stands in its place."""

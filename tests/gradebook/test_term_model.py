@@ -18,17 +18,17 @@ from support import code, mark_by_hand, nbgrader_gradebook, text
 
 DUE, RATE, MAXIMUM = datetime(2027, 3, 1, 12), 0.1, 10
 POINTS = {"test": 4, "why": 2, "shown": 2, "sketch": 2}
-Work = namedtuple("Work", "helper why shown sketch")
+Work = namedtuple("Work", "helper why shown sketch edition")
 Attempt = namedtuple("Attempt", "time work")
 
 
-def cells(wanted):
+def cells(wanted, edition):
     """`x` is always the same code. Its value, and so its verdict, comes from another cell."""
     return [
         answer("helper", f"base = {wanted}"),
         answer("x", "x = base"),
         asserts("test", "assert x", f"assert x == {wanted}", 4),
-        text("Why?"),
+        text(f"Give {edition + 1} reasons."),
         written("why"),
         answer("size", "size = 1"),
         nbgrader_cell(
@@ -69,7 +69,8 @@ class Student:
             seen = self.seen(term, part)
             mark = (self.former_marks | self.marks).get(seen)
             if isinstance(mark, list):
-                mark = min(POINTS[part], term.item_points[part] * len(mark))
+                automatic = 4 * seen[1] if part == "test" else 0
+                mark = min(POINTS[part], automatic + term.item_points[part])
             is_overruled = part == "test" and any(name == part for name, _ in self.marks)
             waits |= mark is None and (part != "test" or is_overruled)
             scores[part] = 4 * seen[1] if mark is None and part == "test" else mark
@@ -83,9 +84,9 @@ class Term:
 
     def __init__(self, root, seed):
         self.chance, self.wanted, self.wants_best = random.Random(seed), 1, False
-        self.handout = course_of(root, cells(1), f"c.Grader.late_penalty_per_day = {RATE}\n")
+        course = course_of(root, cells(1, 0), f"c.Grader.late_penalty_per_day = {RATE}\n")
         self.room, self.clock = Classroom(root), DUE - timedelta(days=2)
-        self.blank = Homework(self.handout)
+        self.handouts = [Homework(course)]
         self.lms = {"ann": [], "bob": [], "bobby": []}  # all that each id has handed in
         self.students, self.ids = {}, {name: name for name in self.lms}
         self.item_points, self.comments = dict(POINTS), []
@@ -94,7 +95,7 @@ class Term:
         self.download()
 
     def notebook(self, work):
-        notebook = copy.deepcopy(self.blank)
+        notebook = copy.deepcopy(self.handouts[work.edition])
         notebook.set("helper", f"base = {work.helper}").set("why", f"Reason {work.why}.")
         return notebook.set("size", f"size = {work.shown}").add(f"drawing = {work.sketch}")
 
@@ -104,7 +105,8 @@ class Term:
 
     def hand_in(self, name=None):
         self.clock += timedelta(hours=self.chance.randint(1, 20))
-        work = Work(*(self.chance.randint(1, 2) for _ in Work._fields))
+        answers = (self.chance.randint(1, 2) for _ in range(4))
+        work = Work(*answers, edition=self.chance.randrange(len(self.handouts)))
         self.lms[name or self.chance.choice(list(self.lms))].append(Attempt(self.clock, work))
 
     def download(self):
@@ -151,9 +153,16 @@ class Term:
 
     def mend_test(self):
         self.wanted = 3 - self.wanted
+        self.edit_source(len(self.handouts) - 1)
+
+    def release_edition(self):
+        self.handouts.append(Homework(self.edit_source(len(self.handouts))))
+
+    def edit_source(self, edition):
         config = (self.room.root / "nbgrader_config.py").read_text()
-        course_of(self.room.root, cells(self.wanted), config)
+        course = course_of(self.room.root, cells(self.wanted, edition), config)
         self.regrade()
+        return course
 
     def switch_setting(self):
         self.wants_best = not self.wants_best
@@ -194,6 +203,13 @@ class Term:
                 assert submission.score - penalty == pytest.approx(total)
                 assert submission.timestamp == student.counting(self).time
 
+    def check_questions(self):
+        for name, student in self.students.items():
+            asked = f"Give {student.counting(self).work.edition + 1} reasons."
+            assert asked in (self.room.root / "feedback" / name / "ps1" / "hw.html").read_text(
+                "utf-8"
+            )
+
     def check_nothing_is_lost(self):
         told = {name: self.room("explain", "ps1", name) for name in self.students}
         assert not [text for name, text in self.comments if text not in told[self.ids[name]]]
@@ -204,7 +220,14 @@ class Term:
 
 
 EVENTS = ["download"] * 7 + ["mark"] * 12 + ["edit_rubric", "mend_test", "choose", "extend"] * 2
-EVENTS += ["regrade", "merge", "switch_setting", "switch_setting", "switch_setting"]
+EVENTS += [
+    "regrade",
+    "merge",
+    "release_edition",
+    "switch_setting",
+    "switch_setting",
+    "switch_setting",
+]
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SEQUENCES", 1))))
@@ -214,4 +237,5 @@ def test_the_export_is_the_models(tmp_path, own_process, seed):
         print(event)  # shown if the test fails
         getattr(term, event)()
         term.check_export()
+        term.check_questions()
     term.check_nothing_is_lost()

@@ -93,7 +93,7 @@ def test_a_question_without_an_output_is_shown_with_the_cell_above_it(root):
 def test_a_task_is_marked_for_each_student_and_its_scheme_stays_private(root):
     marker = Marker(root, "one/series", lesson="ps")
     assert len({each["group"] for each in marker.answers.values()}) == 3
-    assert marker.question["title"] == "one: Part B" and "bG9nbw==" in marker.question["prompt"]
+    assert marker.question["title"] == "one: Part B" and "bG9nbw==" in marker.work("ann")["prompt"]
     assert "total = 55" in marker.work("ann")["answer"] and PIXEL in marker.work("ann")["answer"]
     marker.give("ann", ["1"], comment="Check it")
     assert exported(root, "ps")["ann"]["one/series"] == "3.0"

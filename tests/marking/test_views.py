@@ -56,9 +56,9 @@ def test_pictures_come_from_the_files_that_the_student_has(root):
 
 
 def test_a_question_is_shown_with_its_hint(root):
-    question = Marker(root, "plot", lesson="ps1").question
-    assert question["title"] == "Question 7"
-    assert "Plot the squares" in question["prompt"] and "logarithms" in question["prompt"]
+    marker = Marker(root, "plot", lesson="ps1")
+    assert marker.question["title"] == "Question 7"
+    assert all(each in marker.work("ann")["prompt"] for each in ("Plot the squares", "logarithms"))
 
 
 def test_a_failed_test_shows_the_answer_that_it_tests(root):

@@ -117,14 +117,14 @@ def test_a_group_keeps_its_marks_when_the_member_who_was_given_them_is_removed(r
 
 def test_a_group_keeps_its_marks_when_the_member_who_was_given_them_hands_in_alone(room):
     groups = room.write("groups.csv", "student_id,group\nann,Team A\nbob,Team A\n")
-    room.grade({"Team A/work.ipynb": PART}, "--groups", groups)
+    room.grade({"Team A/work.ipynb": PART, "di/work.ipynb": WHOLE}, "--groups", groups)
     mark_by_hand(room.root, "bob", "check_normal_equation", 1)
     mark_by_hand(room.root, "bob", "check_predict", 0.5)
-    room.grade({"Team A/work.ipynb": WHOLE}, "--groups", groups)
+    room.grade({"Team A/work.ipynb": WHOLE, "di/work.ipynb": WHOLE}, "--groups", groups)
     room.marks(LESSON)
     assert room.said.count("normal_equation changed after it was marked") == 2
     room.grade({"bob.ipynb": Notebook().stub("predict")})
-    assert room.column("predict") == {"ann": "0.5", "bob": "0.0"}
+    assert room.column("predict") == {"ann": "0.5", "bob": "0.0", "di": "1.0"}
 
 
 def test_an_upload_is_never_written_over_the_download_or_the_gradebook(room):

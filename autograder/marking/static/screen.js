@@ -24,8 +24,8 @@ export function drawWork(session, work) {
   // Exports and the terminal know a part by its name.
   const name = question.title.includes(answer.part) ? "" : element("code", {}, answer.part);
   $("title").replaceChildren(`${question.title} (${counted(question.points, "point")}) `, name);
-  for (const id of ["prompt", "model", "guidance"]) setHtml($(id), question[id]);
-  for (const id of ["answer", "context", "diagnosis"]) setHtml($(id), work[id]);
+  for (const id of ["model", "guidance"]) setHtml($(id), question[id]);
+  for (const id of ["prompt", "answer", "context", "diagnosis"]) setHtml($(id), work[id]);
   $("caption").textContent = work.caption;
   $("verdict").textContent = answer.automatic === null
     ? "The grader gave no mark." : `The grader gave ${points(answer.automatic)}${work.verdict && ": "}${work.verdict}`;
