@@ -82,7 +82,8 @@ def read_settings(config: Config) -> Settings:
         raise UserError(f"c.Grader.resits makes {circular[0]} a resit of itself.")
     if weighed := [name for name, _ in settings.weights if name in settings.originals]:
         raise UserError(
-            f"Take {weighed[0]} out of c.Grader.weights: a resit has the weight of its lesson."
+            f"c.Grader.resits makes {weighed[0]} a resit, which has the weight of its lesson. "
+            "Take it out of c.Grader.weights or, if it is the original, write the resit's name first."
         )
     return settings
 

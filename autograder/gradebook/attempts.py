@@ -165,6 +165,17 @@ class Attempts:
                 chain.append(each)
         return chain
 
+    def list_rivals(self, key: str) -> list[StoredAttempt]:
+        """Return the others from an LMS that have the very same time as an attempt from one.
+
+        That happens when a download takes its times from the sheet of another day.
+        """
+        attempt = self[key]
+        same = [e for e in self.eligible if e.time == attempt.time and e.compare(attempt) == 0]
+        if any(each.is_in_place or not each.origin.lms for each in same):
+            return []
+        return [each for each in same if each.key != key]
+
     def find_repeat(self, new: StoredAttempt, may_be_old: bool) -> StoredAttempt | None:
         """Return the stored attempt that a hand-in is a repeat of, or None if it is a new one.
 
@@ -199,6 +210,10 @@ class Attempts:
         if not (known := self.find_repeat(new, may_be_old)):
             self.arrived.append(new)
             return new
+        if may_be_old and new.time and new.time == known.time and self.list_rivals(known.key):
+            # Nothing tells which of them the time belongs to, so the one graded last is the newer.
+            self.arrived.remove(known)
+            self.arrived.append(known)
         changes: dict[str, Any] = {"upload_number": new.upload_number or known.upload_number}
         is_reread = new.stated_time == known.stated_time and (
             new.is_in_place or not known.is_time_corrected

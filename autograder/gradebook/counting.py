@@ -52,9 +52,14 @@ class AttemptPolicy:
             is_newer = newest in attempts.arrived[attempts.chosen_among :]
             flag = f"Newer work has come in since attempt {number} was chosen to count. {advice}"
             return [flag] if is_newer else []
-        if newest.key == attempts.counted:
-            return []
         flags = []
+        if rivals := attempts.list_rivals(attempts.counted):
+            flags.append(
+                f"Attempts {attempts.number(rivals[0].key)} and {number} have the same time, so a "
+                f"download may have had another day's sheet. {advice}"
+            )
+        if newest.key == attempts.counted:
+            return flags
         results = (each.result for each in attempts.eligible)
         if any(result and result.status == "grader_error" for result in results):
             flags.append(f"The grader failed on an attempt that may be better. {advice}")

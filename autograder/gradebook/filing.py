@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import PurePosixPath
 
 from autograder.course.assignment import Assignment
 from autograder.gradebook import submitted
@@ -73,23 +74,18 @@ class Filer:
         store = AttemptFiles(self.assignment, student)
         if not (counting and all(each.result for each in attempts.eligible)):
             return None
-        graded = store.read_grading(counting.key)
-        return (
-            self._place(student, attempts, counting.key, {counting.key: graded}) if graded else None
-        )
+        if not (graded := store.read_grading(counting.key)):
+            return None
+        return self._place(student, attempts, counting.key, {counting.key: graded})
 
     def store(self, filings: Iterable[Filing], is_fresh: bool = True) -> list[str]:
         """Store filings, some to a transaction, and return a line for each student with a change.
 
         `is_fresh` says that they have been graded with the answer key as it is now.
         """
-        changes, rest = [], iter(filings)
-        has_groups = any(each.record and each.record.origin.group for each in self._stored.values())
-        shared = (
-            read_shared_marks(self._book.database, self._book.assignment_row.id, None)
-            if has_groups
-            else {}
-        )
+        changes, rest, shared = [], iter(filings), {}
+        if any(each.record and each.record.origin.group for each in self._stored.values()):
+            shared = read_shared_marks(self._book.database, self._book.assignment_row.id, None)
         while batch := list(itertools.islice(rest, _PER_TRANSACTION)):
             attempts = {each.incoming.student_id: each.attempts for each in batch}
             write_attempts(self._book.database, self.assignment.name, attempts)
@@ -113,10 +109,9 @@ class Filer:
         attempt, chain = attempts[key], attempts.list_with_predecessors(key)
         if graded.report.status != "graded":
             # Keep the file that the report is about, and let a marker's marks belong to it.
-            named = [
-                (0, i) for i, each in enumerate(attempt.files) if each.name == graded.report.path
-            ]
-            chosen = {f"{min(self._book.outline.templates)}.ipynb": at for at in named[:1]}
+            names, path = [each.name for each in attempt.files], graded.report.path
+            first = f"{min(self._book.outline.templates)}.ipynb"
+            chosen = {first: (0, names.index(path))} if path in names else {}
             digests = dict.fromkeys(self._book.outline.parts, AnswerDigests(attempt.identity))
             graded = replace(graded, chosen=chosen, digests=digests)
         newest = min((age for age, _ in graded.chosen.values()), default=0)
@@ -133,37 +128,38 @@ class Filer:
     ) -> Filing:
         """Write an attempt's files to submitted/ and autograded/."""
         graded, time = gradings[key], attempts.graded_as(key).time
-        folder, store = (
-            self.assignment.folder("submitted", student),
-            AttemptFiles(self.assignment, student),
-        )
-        is_own_work = not any(age for age, _ in graded.chosen.values())
-        # What a student or the exchange put there is left as it is, with its names and folders.
-        if not (
-            attempts[key].is_in_place
-            and attempts.in_folder == attempts[key].identity
-            and is_own_work
-        ):
-            wanted = _read_chosen(store, attempts, key, graded)
-            submitted.replace_originals(folder, wanted, store.keep)
-            uploads = [
-                Upload(n.rpartition("/")[2], c, folder=n.rpartition("/")[0])
-                for n, c in wanted.items()
-            ]
-            attempts.in_folder = identify_files(describe_uploads(uploads))
-        attempts.filed = attempts.in_folder
-        submitted.write_timestamp(folder, time)
+        self._fill_folder(student, attempts, key, graded)
+        submitted.write_timestamp(self.assignment.folder("submitted", student), time)
         submitted.write_marking_copies(self.assignment, student, graded.notebooks)
         previous_key, attempts.counted = attempts.counted, key
+        outgoing = gradings.get(previous_key)
         incoming = IncomingSubmission(
             student_id=student,
             graded=replace(graded, notebooks={}),
             origin=_combine_origins(attempts),
             timestamp=time,
-            outgoing=(outgoing := gradings.get(previous_key)) and replace(outgoing, notebooks={}),
+            outgoing=outgoing and replace(outgoing, notebooks={}),
             notice=_describe_switch(attempts, previous_key),
         )
         return Filing(incoming, attempts)
+
+    def _fill_folder(
+        self, student: str, attempts: Attempts, key: str, graded: GradedSubmission
+    ) -> None:
+        """Put the files that were graded into submitted/, and note what that folder then holds."""
+        attempt, store = attempts[key], AttemptFiles(self.assignment, student)
+        is_there = attempt.is_in_place and attempts.in_folder == attempt.identity
+        needs_earlier_files = any(age for age, _ in graded.chosen.values())
+        # What a student or the exchange put there is left as it is, with its names and folders.
+        if needs_earlier_files or not is_there:
+            wanted = _read_chosen(store, attempts, key, graded)
+            submitted.replace_originals(
+                self.assignment.folder("submitted", student), wanted, store.keep
+            )
+            paths = {PurePosixPath(name): content for name, content in wanted.items()}
+            uploads = [Upload(p.name, c, folder=str(p.parent)) for p, c in paths.items()]
+            attempts.in_folder = identify_files(describe_uploads(uploads))
+        attempts.filed = attempts.in_folder
 
 
 def _read_chosen(

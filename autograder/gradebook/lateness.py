@@ -90,10 +90,8 @@ class LatePolicy:
             return row
         flags = row.review_flags
         if (late.penalty or late.slip_days) and row.origin.flagged_on_time:
-            flags = [
-                *flags,
-                f"{row.origin.lms} does not call this late. If it is not, use `extend`.",
-            ]
+            doubt = f"{row.origin.lms} did not call this late when it was fetched."
+            flags = [*flags, f"{doubt} Check there, and use `extend` if it is still on time."]
         timing = replace(timing, reasons=(*timing.reasons, *late.reasons))
         return replace(
             row, timing=timing, review_flags=flags, days_late=late.days, late_penalty=late.penalty

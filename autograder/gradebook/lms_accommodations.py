@@ -141,6 +141,12 @@ class _Update:
         self._usual_due = _find_usual_due(given, class_due)
         self._warnings: list[str] = []
         self._passed_over: list[str] = []
+        commonest = _find_usual_due(given, None)
+        if class_due and commonest and commonest < class_due == self._usual_due:
+            self._warnings.append(
+                f"On this {self._lms} sheet, most students are due at {self._show(commonest)}, and "
+                "some at the lesson's own due date. Each keeps their date on the sheet."
+            )
 
     def apply(self, student: str, old: _Stored, entry: LmsEntry, age: _Age) -> _Stored:
         """Return what is to be stored about a student."""

@@ -100,10 +100,12 @@ class TermGrade:
         """Return the lessons that count, given a rule for the share that some work has earned."""
         weights, counted = dict(self.settings.weights), []
         for name, sittings in self.sittings.items():
+            first = next(iter(sittings.values()))
+            if not (first.is_due or first.status == "excused"):
+                continue  # with its resits, or a worse one would count in its place
             due = {each: row for each, row in sittings.items() if row.is_due}
             shares = {n: 0 if row.status == "missing" else share_of(row) for n, row in due.items()}
             known = {each: share for each, share in shares.items() if share is not None}
-            first = next(iter(sittings.values()))
             if known and first.max_score and (weight := weights.get(name, first.max_score)):
                 best = max(known, key=known.__getitem__)
                 counted.append(Counted(name, known[best], weight, best))

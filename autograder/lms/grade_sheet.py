@@ -4,7 +4,7 @@ import abc
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING
 
 from autograder.errors import UserError
@@ -96,6 +96,10 @@ class GradeSheet(Roster, abc.ABC):
     def read_accommodations(self, search: ColumnSearch, zone: tzinfo) -> LmsAccommodations:
         """Return the students' own due dates and excusals, if the sheet gives any."""
         return LmsAccommodations()
+
+    def read_hand_in_times(self, zone: tzinfo) -> dict[str, datetime]:
+        """Return when each student last handed in, by the LMS's id, if the sheet says."""
+        return {}
 
     def cell(self, row: Row | Person, column: str) -> str:
         """Return a row's or a student's cell in a column, or "" if the sheet has no such column."""

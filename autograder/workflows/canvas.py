@@ -78,6 +78,7 @@ def pull_and_grade(
 
 def plan_push(assignment: Assignment, canvas: CanvasAssignment) -> PushPlan:
     """Compare the gradebook with Canvas, and return what would change. Nothing is sent."""
+    _require_own_address(assignment, canvas.url)
     details, listed = fetch_class(canvas)
     _require_open_for_marks(details)
     entries = {str(each["user_id"]): each for each in listed}
@@ -123,6 +124,17 @@ def send_changes(
         if sender.unlisted_comments:
             save_sent_comments(assignment, canvas.url, sender.unlisted_comments)
     return sender.read_back()
+
+
+def _require_own_address(assignment: Assignment, url: str) -> None:
+    """Raise UserError if another lesson's work came from this address, and this one's did not."""
+    if url != read_api_url(assignment):
+        for name in assignment.course.assignment_names():
+            if url == read_api_url(assignment.course.assignment(name)):
+                raise UserError(
+                    f"That is the address of {name} in Canvas, whose marks would be replaced. "
+                    f"Give the address of {assignment.name}."
+                )
 
 
 def _require_open_for_marks(details: Json) -> None:

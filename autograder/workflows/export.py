@@ -31,6 +31,7 @@ from autograder.lms.filling import Mark, fill_sheet
 from autograder.lms.grade_sheet import GradeSheet
 from autograder.lms.table import make_csv
 from autograder.reports.terminal import summarise_by_student
+from autograder.workflows.holding import hold_outdated_marks
 from autograder.workflows.refreshing import (
     Term,
     list_graded,
@@ -86,6 +87,7 @@ def export_upload(
     with lock_course(assignment.course):
         followed = _follow_sheet(assignment, sheet, search)
         rows, warnings = refresh_for_export(assignment)
+    rows, held = hold_outdated_marks(assignment, rows, sheet)
     content, sheet_warnings = fill_sheet(sheet, target, list(map(_make_mark, rows)))
     if sheet.late_policy_warning and any(row.late_penalty for row in rows):
         sheet_warnings.append(sheet.late_policy_warning)
@@ -94,7 +96,7 @@ def export_upload(
         save_column(assignment, sheet.lms.name, target.name.id, target.name.title)
     headline = f"Wrote {output}, with {assignment.name} in the column '{target.name}'. "
     headline += _count_scores(rows)
-    return Export(headline, followed + warnings + sheet_warnings, list(sheet.upload_steps))
+    return Export(headline, followed + warnings + held + sheet_warnings, list(sheet.upload_steps))
 
 
 def export_term(course: Course, output: Path) -> Export:
@@ -201,7 +203,8 @@ def _warn_of_term(course: Course, term: Term, students: list[TermGrade]) -> list
         if name not in course.assignment_names()
     ]
     warnings += [
-        f"{name} is left out because none of its work has been graded."
+        f"{name} is left out because none of its work has been graded. Until it is, those who "
+        "have handed it in have no percent."
         for name in course.assignment_names()
         if name not in term and course.assignment(name).students("submitted")
     ]

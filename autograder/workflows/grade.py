@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from autograder.course.assignment import Assignment
@@ -14,6 +14,7 @@ from autograder.gradebook.attempt_store import read_attempts, write_attempts
 from autograder.gradebook.attempts import Attempts
 from autograder.gradebook.automatic_marks import Gradebook, open_gradebook
 from autograder.gradebook.database import lock_course
+from autograder.gradebook.deadlines import format_time
 from autograder.gradebook.filing import Filer, Filing, list_jobs
 from autograder.gradebook.lateness import load_late_plugin
 from autograder.gradebook.lms_accommodations import import_accommodations
@@ -88,6 +89,7 @@ def grade_download(
         warnings += import_accommodations(book.database, assignment, download.accommodations, due)
         stored = read_submissions(book.database, book.assignment_row.id)
         if due:
+            warnings += _warn_of_new_due_date(book, due)
             book.set_due_date(due)
         attempts, delivered = _take_in(book, download, students, stored)
         filer = Filer(book, stored)
@@ -134,6 +136,15 @@ def _require_work_for(assignment: Assignment, download: Download) -> None:
             f"These are notebooks for {others[0]}, not {assignment.name}. Nothing was changed. "
             "Name that lesson, or give this one's download."
         )
+
+
+def _warn_of_new_due_date(book: Gradebook, due: datetime) -> list[str]:
+    """Return a warning if a date replaces another, as an LMS's does one that was typed here."""
+    old, zone = book.assignment_row.duedate, book.course.settings.zone
+    if not old or old.replace(tzinfo=UTC) == due:
+        return []
+    was, now = (format_time(each.astimezone(zone)) for each in (old.replace(tzinfo=UTC), due))
+    return [f"The due date has moved from {was} to {now}, and late penalties follow it."]
 
 
 def _take_in(

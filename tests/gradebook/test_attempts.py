@@ -45,7 +45,10 @@ ORDERS = {
     "a download, then a pull": ([hand_in("a", number=5), hand_in("a", 1, number=5)], "a"),
     "e-mail after a download": ([hand_in("b", 2), hand_in("c"), hand_in("a", 1)], "abc"),
     "an edit in place is undone": ([hand_in(work, 1, is_in_place=True) for work in "aba"], "aba"),
-    "the download after an edit": ([hand_in("a", 1), hand_in("b", 1), hand_in("a", 1)], "ab"),
+    "the download after an edit": (
+        [hand_in("a", 1), hand_in("b", 1, is_in_place=True), hand_in("a", 1)],
+        "ab",
+    ),
 }
 
 

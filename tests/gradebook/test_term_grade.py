@@ -3,7 +3,7 @@
 import itertools
 import random
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from small_lesson import marked_work, record_of, small_assignment
@@ -14,7 +14,7 @@ from autograder.gradebook.accommodations import Accommodation
 from autograder.gradebook.lateness import LatePolicy
 from autograder.gradebook.queries import StoredSubmission
 from autograder.gradebook.slip_days import LateWork, SlipDays
-from autograder.gradebook.student_grade import PartGrade, StudentGrade
+from autograder.gradebook.student_grade import PartGrade, StudentGrade, Timing
 from autograder.gradebook.term_grade import TermGrade
 from autograder.reports.term import find_falling_behind
 
@@ -35,6 +35,7 @@ def term(*rows, **settings):
     return TermGrade(dict(zip("abcdefgh", rows)), Settings(**settings | pairs))
 
 
+NOT_DUE = replace(row(7), timing=Timing(due=datetime(2999, 1, 1, tzinfo=UTC)))
 RESIT = {"resits": {"b": "a"}}
 TERMS = {
     "each weighs its points": (term(5, row(30, 30)), 87.5, 35, 40),
@@ -56,6 +57,7 @@ TERMS = {
     "a better resit": (term(4, row(12, 20), **RESIT), 60, 6, 10),
     "a worse resit": (term(4, row(2, 20), **RESIT), 40, 4, 10),
     "a resit for an absence": (term("excused", 7, **RESIT), 70, 7, 10),
+    "a resit before its lesson is due": (term(NOT_DUE, 3, 8, **RESIT), 80, 15, 20),
     "a second resit": (term(2, 4, 6, resits={"b": "a", "c": "b"}), 60, 6, 10),
 }
 

@@ -206,9 +206,9 @@ class Term:
     def check_questions(self):
         for name, student in self.students.items():
             asked = f"Give {student.counting(self).work.edition + 1} reasons."
-            assert asked in (self.room.root / "feedback" / name / "ps1" / "hw.html").read_text(
-                "utf-8"
-            )
+            page = self.room.root / "feedback" / name / "ps1" / "hw.html"
+            assert asked in page.read_text("utf-8")
+            assert asked in Marker(self.room.root, "why", lesson="ps1").work(name)["prompt"]
 
     def check_nothing_is_lost(self):
         told = {name: self.room("explain", "ps1", name) for name in self.students}

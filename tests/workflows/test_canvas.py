@@ -4,7 +4,7 @@ import contextlib
 
 import pytest
 from canvas_server import CLOSED_PERIOD, TOKEN
-from support import LESSON, Notebook
+from support import LESSON, RIDGE, Notebook
 from typer.testing import CliRunner
 
 from autograder.cli.commands import app
@@ -257,3 +257,11 @@ def test_a_wrong_call_names_its_cause(room, address, monkeypatch, token, suffix,
 def test_an_address_that_would_send_the_token_in_the_clear_is_refused(before):
     with pytest.raises(UserError, match="https"):
         canvas_api.CanvasAssignment(f"{before}http://canvas.example.edu/courses/1/assignments/2")
+
+
+def test_a_push_to_another_lessons_address_is_refused(room, canvas, address):
+    pull_and_mark(room, address)
+    room.grade({"ann_1_9_a.ipynb": Notebook(RIDGE)}, lesson=RIDGE)
+    with pytest.raises(UserError, match=f"address of {LESSON} in Canvas"):
+        room("canvas", "push", RIDGE, address, "--yes")
+    assert held(canvas) == [None] * 4

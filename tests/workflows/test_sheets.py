@@ -59,3 +59,29 @@ def test_moodles_overrides_count_and_its_own_penalty_is_warned_of(room):
     assert "Moodle will deduct its own" in said and "type it in if not: Cy Poe (cy@" in said
     with pytest.raises(UserError, match=r"Name it upload\.csv"):
         room("export", LESSON, "--sheet", "sheet.xlsx", "--output", "upload.xlsx")
+
+
+def test_a_mark_is_held_back_if_the_worksheet_shows_newer_or_untimed_late_work(room):
+    def filled(sheet):
+        said = " ".join(upload(room, sheet).split())
+        return said, moodle_grades((room.root / "upload.csv").read_bytes()).get("1") or None
+
+    room.configure(late_penalty_per_day=0.1)
+    old, new = (moodle_worksheet({"submitted": time}) for time in ("02 10:00", "03 10:00"))
+    room.grade(WORK, *DUE)
+    said, grade = filled(old)
+    assert "graded without its time" in said and grade is None
+    room.grade(WORK, sheet=old)
+    assert filled(old)[1] == "8.2"
+    said, grade = filled(new)
+    assert "has work that has not been graded" in said and grade is None
+
+
+def test_downloads_that_take_one_worksheets_time_are_flagged(room):
+    sheet = moodle_worksheet({"submitted": "01 10:00"})
+    older = dict.fromkeys(WORK, Notebook().stub("normal_equation"))
+    said = [room.grade(work, sheet=sheet) for work in (WORK, older, WORK)]
+    assert "Attempts 1 and 2 have the same time" in said[-1] and "Passed over" not in said[-1]
+    assert room.column() == {ANN: "10.0"}
+    assert "The due date has moved" not in room("grade", LESSON, *DUE)
+    assert "moved from 2027-03-01 12:00" in room("grade", LESSON, "--due", "2027-03-02 12:00")

@@ -96,6 +96,20 @@ class MoodleSheet(GradeSheet):
         ]
         return LmsAccommodations(self.lms.name, entries, warnings=warnings)
 
+    def read_hand_in_times(self, zone: tzinfo) -> dict[str, datetime]:
+        """Return the time of each submission, unless it is a draft or its due date is unclear."""
+        found, times = {}, self.find_times(zone)
+        for person in self.people:
+            text = self.cell(person, "status")
+            status = _parse_status(text)
+            is_unclear = _describe_unclear_date(status, self.cell(person, DUE), times)
+            is_absent = status.is_draft or text.casefold().startswith("no submission")
+            if not (is_absent or is_unclear) and (
+                time := times.parse(self.cell(person, SUBMITTED))
+            ):
+                found[person.lms_id] = time
+        return found
+
     def find_times(self, zone: tzinfo) -> SheetTimes:
         """Return the parser of this sheet's times."""
         if zone not in self._times:
