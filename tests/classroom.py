@@ -18,7 +18,7 @@ from autograder.lms.systems.canvas import api as canvas_api
 
 _GRADED, _WARNINGS = {}, {}
 LATENESS = {"timezone": "UTC", "late_penalty_per_day": 0, "grace_minutes": 0, "attempt": "latest"}
-LATENESS |= {"slip_days": 0, "drop_lowest": 0, "weights": (), "resits": ()}
+LATENESS |= {"slip_days": 0, "drop_lowest": 0, "weights": {}, "resits": {}}
 
 
 class OwnProcess(contextlib.nullcontext):

@@ -1,8 +1,8 @@
 """This module reads the kit's settings, and names the exporters that plug it into nbgrader."""
 
 import functools
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -31,8 +31,8 @@ class Settings(Limits):
     attempt: str = "latest"
     slip_days: int = 0
     drop_lowest: int = 0
-    weights: tuple[tuple[str, float], ...] = ()  # as pairs, since settings must be hashable
-    resits: tuple[tuple[str, str], ...] = ()
+    weights: Mapping[str, float] = field(default_factory=dict, hash=False)
+    resits: Mapping[str, str] = field(default_factory=dict, hash=False)
     written_per_lesson: int = 4
     show_hidden_tests: bool = False
     real_kernel: tuple[str, ...] = ()  # assignments that run outside the sandbox
@@ -49,10 +49,9 @@ class Settings(Limits):
     @functools.cached_property
     def originals(self) -> dict[str, str]:
         """Return the lesson that each resit counts as. A resit's resit counts as the same one."""
-        resits = dict(self.resits)
-        originals = dict(resits)
-        for _ in resits:
-            originals = {name: resits.get(lesson, lesson) for name, lesson in originals.items()}
+        originals = dict(self.resits)
+        for _ in self.resits:
+            originals = {name: self.resits.get(each, each) for name, each in originals.items()}
         return originals
 
     @property
@@ -68,7 +67,7 @@ class Settings(Limits):
 
 def read_settings(config: Config) -> Settings:
     """Return the settings. Raise UserError if one is unknown or has an invalid value."""
-    known = {field.name: field.default for field in fields(Settings)}
+    known = {each.name: each.default for each in fields(Settings)}
     for name, value in config.Grader.items():
         if name not in known:
             raise UserError(f"c.Grader.{name} is not a setting. Choose from {', '.join(known)}.")
@@ -76,14 +75,13 @@ def read_settings(config: Config) -> Settings:
             raise UserError(f"c.Grader.{name} must be {wanted}, not {value!r}.")
     given: dict[str, Any] = dict(config.Grader)
     given["real_kernel"] = tuple(given.get("real_kernel", ()))
-    given |= {name: tuple(given.get(name, {}).items()) for name in ("weights", "resits")}
     settings = Settings(**given)
     if circular := [name for name in settings.originals.values() if name in settings.originals]:
         raise UserError(f"c.Grader.resits makes {circular[0]} a resit of itself.")
-    if weighed := [name for name, _ in settings.weights if name in settings.originals]:
+    if weighed := [name for name in settings.weights if name in settings.originals]:
         raise UserError(
             f"c.Grader.resits makes {weighed[0]} a resit, which has the weight of its lesson. "
-            "Take it out of c.Grader.weights or, if it is the original, write the resit's name first."
+            "Take it out of c.Grader.weights or, if it is the original, swap the two names."
         )
     return settings
 

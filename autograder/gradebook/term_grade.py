@@ -2,7 +2,6 @@
 
 import difflib
 import functools
-import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -98,7 +97,7 @@ class TermGrade:
 
     def count(self, share_of: Callable[[StudentGrade], float | None]) -> list[Counted]:
         """Return the lessons that count, given a rule for the share that some work has earned."""
-        weights, counted = dict(self.settings.weights), []
+        weights, counted = self.settings.weights, []
         for name, sittings in self.sittings.items():
             first = next(iter(sittings.values()))
             if not (first.is_due or first.status == "excused"):
@@ -169,7 +168,10 @@ def grade_term(course: Course, grades: Mapping[str, Sequence[StudentGrade]]) -> 
 def require_known_lessons(course: Course) -> None:
     """Raise UserError if the weights or resits name no lesson, as a typo would change the marks."""
     settings, lessons = course.settings, course.assignment_names()
-    named = {"weights": dict(settings.weights), "resits": [*itertools.chain(*settings.resits)]}
+    named = {
+        "weights": [*settings.weights],
+        "resits": [*settings.resits, *settings.resits.values()],
+    }
     for setting, names in named.items():
         if unknown := [name for name in names if name not in lessons]:
             alike = difflib.get_close_matches(unknown[0], lessons, 1)

@@ -213,7 +213,7 @@ def _add_companions(selection: Selection, attempts: Attempts, taken: set[Place])
         for at, name in names.items()
         if at[0] == age
         or (at[0] > age and originals & {*list_former_names(name)})
-        or any(is_used(each, text) for each in list_former_names(name))
+        or ("." in name and any(is_used(each, text) for each in list_former_names(name)))
     }
     selection.companions, flags = restore_names(names, text)
     selection.review_flags += flags

@@ -38,7 +38,6 @@ def render_term_page(course: str, students: Sequence[TermGrade]) -> str:
         course=course,
         students=students,
         settings=settings,
-        weights=dict(settings.weights),
         lessons={name: row.max_score for name, row in students[0].rows.items()},
         median=statistics.median(known) if known else None,
         behind=find_falling_behind(students),

@@ -218,7 +218,7 @@ def _warn_of_term(course: Course, term: Term, students: list[TermGrade]) -> list
             warnings.append(
                 f"{name}: it is not yet due for {count}, so it is not in their percent."
             )
-    weights = dict(course.settings.weights)
+    weights = course.settings.weights
     unweighted = [name for name in term if name not in {*weights, *course.settings.originals}]
     if unweighted and any(weights.values()):
         warnings.append(

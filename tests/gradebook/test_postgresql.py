@@ -66,8 +66,11 @@ def mark_through_the_page(room):
         answers = {each["submission"]: each for each in pile["answers"]}
         assert give(answers[ids["11"]], ticks=["1"], comment="Good\0 start") == 200
         with ThreadPoolExecutor(4) as markers:  # of several who mark one answer at once, one wins
-            raced = markers.map(lambda _: give(answers[ids["12"]], free=1.5), range(4))
+            raced = markers.map(lambda n: give(answers[ids["12"]], free=n / 4), range(4))
             assert sorted(raced) == [200, 409, 409, 409]
+        pile = ask("GET", "/pile?part=q_ones").json()
+        (raced,) = (each for each in pile["answers"] if each["submission"] == ids["12"])
+        assert give(raced, free=1.5) == 200
         rubric = pile["questions"]["q_ones"]["rubric"]
         rubric["criteria"][0]["points"] = 0.5
         assert ask("POST", "/rubric", part="q_ones", rubric=rubric).ok

@@ -31,8 +31,7 @@ def row(score, points=10, status="graded"):
 
 def term(*rows, **settings):
     rows = [each if isinstance(each, StudentGrade) else row(each) for each in rows]
-    pairs = {name: tuple(v.items()) for name, v in settings.items() if isinstance(v, dict)}
-    return TermGrade(dict(zip("abcdefgh", rows)), Settings(**settings | pairs))
+    return TermGrade(dict(zip("abcdefgh", rows)), Settings(**settings))
 
 
 NOT_DUE = replace(row(7), timing=Timing(due=datetime(2999, 1, 1, tzinfo=UTC)))

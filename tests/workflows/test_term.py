@@ -14,7 +14,7 @@ from autograder.errors import UserError
 
 ZONE = ZoneInfo("Europe/Zurich")
 LESSONS = ["01_least_squares", "03_polynomials", "04_ridge"]
-DUE = [datetime(2027, 2, day, 18, tzinfo=ZONE) for day in (1, 8, 15)]
+DUE = [datetime(2021, 2, day, 18, tzinfo=ZONE) for day in (1, 8, 15)]
 NUMBERS = {"Ann": 11, "Bob": 12, "Cy": 13, "Di": 14, "Eve": 15, "Fay": 16, "Fay2": 26}
 TEAM = ["Cy", "Di"]  # in the second lesson
 
@@ -166,7 +166,7 @@ class Brightspace(Lms):
             )
             time = when(week, work)
             folder = f"{NUMBERS[who]}-70{week} - {self.names[str(NUMBERS[who])]}"
-            folder += f" - {time:%b} {time.day}, 2027"
+            folder += f" - {time:%b} {time.day}, 2021"
             entries[f"{folder} {time.hour % 12 or 12}{time:%M %p}/work.ipynb"] = notebook(
                 week, work
             )
