@@ -45,6 +45,7 @@ class AttemptResult:
     edition: str = ""  # of the handout
     # If it held no readable work, the key of the earlier attempt that was graded in its place.
     replaced_by: str = ""
+    is_flagged: bool = False  # whether its marks may be wrong through no fault of the student's
 
 
 @dataclass(frozen=True)
@@ -189,6 +190,8 @@ class Attempts:
         for each in same:
             if new.compare(each) == 0 or (new.time and new.stated_time == each.stated_time):
                 return each
+        if may_be_old and new.time and (doubtful := [e for e in same if self.list_rivals(e.key)]):
+            return doubtful[0]  # it had another day's sheet before, and now has its own
         if may_be_old and rivals and same and same[0].time:
             return same[0]  # an old download has taken its times from a newer sheet
         is_outdated = any(new.compare(each) == -1 for each in self.arrived)
@@ -210,15 +213,17 @@ class Attempts:
         if not (known := self.find_repeat(new, may_be_old)):
             self.arrived.append(new)
             return new
-        if may_be_old and new.time and new.time == known.time and self.list_rivals(known.key):
+        is_in_doubt = may_be_old and bool(self.list_rivals(known.key))
+        if is_in_doubt and new.time == known.time:
             # Nothing tells which of them the time belongs to, so the one graded last is the newer.
             self.arrived.remove(known)
             self.arrived.append(known)
         changes: dict[str, Any] = {"upload_number": new.upload_number or known.upload_number}
+        # The same download may be read again with the time zone set right.
         is_reread = new.stated_time == known.stated_time and (
             new.is_in_place or not known.is_time_corrected
         )
-        if new.time and (is_reread or not known.time):  # perhaps with the zone set right
+        if new.time and (is_reread or is_in_doubt or not known.time):
             changes |= {"time": new.time, "stated_time": new.stated_time}
         # Only a download has the files' addresses, and all the files of a partial attempt.
         if known.is_partial or any(each.address for each in new.files):
@@ -232,7 +237,9 @@ class Attempts:
         """Take in the attempts of the student's other id, which count only if they are chosen."""
         ours = {(each.identity, each.time) for each in self.arrived}
         new = (each for each in other.arrived if (each.identity, each.time) not in ours)
-        moved = [replace(e, set_aside_as=e.set_aside_as or other_id, result=None) for e in new]
+        moved = [replace(each, set_aside_as=each.set_aside_as or other_id) for each in new]
+        # A result that rests on another attempt waits for a regrade, since that one may have gone.
+        moved = [replace(e, result=None) if e.result and e.result.replaced_by else e for e in moved]
         self.arrived[:0] = moved
         self.chosen_among += len(moved)
 

@@ -60,9 +60,13 @@ class AttemptPolicy:
             )
         if newest.key == attempts.counted:
             return flags
-        results = (each.result for each in attempts.eligible)
-        if any(result and result.status == "grader_error" for result in results):
-            flags.append(f"The grader failed on an attempt that may be better. {advice}")
+        newer = attempts.eligible[attempts.eligible.index(attempts[attempts.counted]) + 1 :]
+        if doubtful := [each for each in newer if each.result and each.result.is_flagged]:
+            later = attempts.number(doubtful[-1].key)
+            flags.append(
+                f"Attempt {number} counts as the best, but attempt {later} was flagged, and may "
+                f"have lost marks through no fault of theirs. To see why, choose it. {advice}"
+            )
         if (
             not attempts[attempts.counted].time
             and self.assess(student, attempts, newest.key, due).days

@@ -117,7 +117,9 @@ class Filer:
         newest = min((age for age, _ in graded.chosen.values()), default=0)
         scores = {each.name: each.score for each in graded.report.exercises}
         replaced_by = chain[newest].key if newest else ""
-        result = AttemptResult(graded.report.status, scores, graded.edition, replaced_by)
+        result = AttemptResult(
+            graded.report.status, scores, graded.edition, replaced_by, bool(graded.review_flags)
+        )
         addresses = (chain[age].files[index].address for age, index in graded.chosen.values())
         origin = replace(attempt.origin, address=next(addresses, "") or attempt.origin.address)
         attempts.update(key, result=result, origin=origin)

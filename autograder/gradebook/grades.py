@@ -101,6 +101,7 @@ class _GradeBuilder:
             timing=timing,
             history=record.history if record else [],
             aliases=student.aliases,
+            digest=record.digest if record else "",
             edition=record.edition if record else "",
             attempts=attempts,
             is_other_attempt_due=is_other_attempt_due,

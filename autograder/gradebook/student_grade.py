@@ -64,6 +64,7 @@ class StudentGrade:
     timing: Timing = Timing()
     history: list[str] = field(default_factory=list)  # for staff only
     aliases: tuple[str, ...] = ()  # ids that were merged into this one
+    digest: str = ""  # of the files that were graded
     edition: str = ""  # of the handout that the work came from, if that is known
     attempts: Attempts = field(default_factory=Attempts)  # none if an earlier release graded it
     is_other_attempt_due: bool = False  # it is ungraded only because another attempt should count

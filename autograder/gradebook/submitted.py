@@ -128,12 +128,21 @@ def write_marking_copies(
     """Write what Formgrader shows, with the receipts that the exchange needs."""
     for name, notebook in notebooks.items():
         files.write(assignment.notebook_path("autograded", name, student), notebook)
-    for directory in _RETURNED:
-        here, there = (assignment.folder(each, student) for each in ("submitted", directory))
-        for name in _RECEIPTS:
-            if (here / name).is_file():
-                files.write(there / name, (here / name).read_bytes())
-        add_missing_receipts(there)
+    copy_receipts(assignment, student, "autograded")
+
+
+def copy_receipts(assignment: Assignment, student: str, directory: Directory) -> None:
+    """Copy a submission's receipts to its marking copies or its feedback.
+
+    nbgrader takes a folder with the same time to be up to date, so call this only when it is.
+    """
+    here, there = (assignment.folder(each, student) for each in ("submitted", directory))
+    for name in _RECEIPTS:
+        if (here / name).is_file():
+            content = (here / name).read_bytes()
+            if not ((there / name).is_file() and (there / name).read_bytes() == content):
+                files.write(there / name, content)
+    add_missing_receipts(there)
 
 
 def add_missing_receipts(folder: Path) -> None:

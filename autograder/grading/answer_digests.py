@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from autograder.course.assignment import Assignment
 from autograder.grading.answer_texts import PICTURE_NOTE
+from autograder.grading.companions import is_used
 from autograder.grading.results import AnswerDigests, ExerciseResult
 from autograder.notebooks.reading import as_dict, as_text
 from autograder.notebooks.recovery import SubmittedCell, SubmittedNotebook
@@ -40,6 +41,8 @@ class AnswerDigester:
     def digest_answer(self, part: Part, text: str, result: ExerciseResult | None) -> AnswerDigests:
         """Return the digests of the answer to a part. `result` is the grader's verdict on it."""
         plain = recall_digests(self._assignment.outline, part, text, result)
+        used = [digest for name, digest in self._file_sums.items() if is_used(name, text)]
+        plain = plain._replace(answer=_digest(plain.answer, used)) if used else plain
         if not part.is_manual:
             return plain._replace(code=self._code, whole=self._whole)
         template = self._assignment.outline.templates[part.notebook]

@@ -11,6 +11,7 @@ from typing import Any
 
 from autograder.course.configuration import find_course
 from autograder.course.course import Course
+from autograder.course.folders import EDITIONS
 from autograder.course.settings import CONFIG_FILE
 from autograder.errors import UserError
 from autograder.gradebook.grades import read_grades
@@ -66,6 +67,14 @@ class MarkingApi:
                 raise nothing_graded(self.lesson)
         self._views = AnswerViews(self.assignment)
         self.writers = by_name(self.mark, self.rubric, self.flag)
+        self._editions = self._list_editions()
+
+    def is_outdated(self) -> bool:
+        """Return whether the handout has had a new edition since the lesson was read."""
+        return self._list_editions() != self._editions
+
+    def _list_editions(self) -> set[Path]:
+        return set((self.course.root / EDITIONS / self.lesson).glob("*.json"))
 
     def list_readers(self, viewer: str) -> dict[str, Callable[..., Json]]:
         """Return the readers for one marker. With no name, all the work is the viewer's."""

@@ -36,8 +36,8 @@ _NO_ENTRY = "This link is incomplete, or has been withdrawn. Ask the lead marker
 class ApiCache:
     """The cache keeps a `MarkingApi` for each assignment.
 
-    It is made afresh whenever a page opens, since a server can run all term while the course
-    changes.
+    It is made afresh whenever a page opens or the handout changes, since a server can run all
+    term.
     """
 
     def __init__(self, root: Path) -> None:
@@ -52,7 +52,7 @@ class ApiCache:
     def get(self, lesson: str, afresh: bool = False) -> "MarkingApi":
         from autograder.marking.api import MarkingApi
 
-        if afresh or lesson not in self._open:
+        if afresh or lesson not in self._open or self._open[lesson].is_outdated():
             self._open[lesson] = MarkingApi(self.root, lesson)
         return self._open[lesson]
 

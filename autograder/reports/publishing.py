@@ -7,7 +7,7 @@ from autograder import files
 from autograder.course.assignment import Assignment
 from autograder.gradebook.manual_marks import read_ticks
 from autograder.gradebook.student_grade import StudentGrade
-from autograder.gradebook.submitted import add_missing_receipts
+from autograder.gradebook.submitted import copy_receipts
 from autograder.reports.class_report import render_class_page, report_path
 from autograder.reports.feedback import render_feedback_page
 
@@ -29,10 +29,10 @@ def write_pages(
         if row.report and row.status != "ungraded":
             page = render_feedback_page(assignment, row, ticks)
             folder = assignment.folder("feedback", row.student_id)
-            add_missing_receipts(folder)
             # nbgrader's exchange returns a page only under the name of a notebook.
             for notebook in assignment.outline.templates:
                 files.write(folder / f"{notebook}.html", page)
+            copy_receipts(assignment, row.student_id, "feedback")
     report = report_path(assignment)
     listed = report.with_suffix(".unplaced.txt")  # so that an export does not forget them
     if unplaced is not None:

@@ -110,6 +110,12 @@ def show_class(assignment: "Assignment", rows: Sequence[StudentGrade]) -> None:
     show_list("Timed out", slow, in_full=True)
     late = [row for row in rows if row.late_penalty]
     show_list("Penalised for lateness", (f"{row.label}: -{row.late_penalty:g}" for row in late))
+    passed_over = (
+        f"{row.label}: attempt {each.number(each.counted)} of {len(each.arrived)}"
+        for row in rows
+        if (each := row.attempts).counted and each.counted != each.eligible[-1].key
+    )
+    show_list("Not their latest attempt", passed_over)
     slipped = (f"{r.label}: {used}" for r in rows if (used := r.timing.slip_days_used))
     show_list("Slip days used", slipped)
     flagged = [row for row in rows if row.flagged_late]

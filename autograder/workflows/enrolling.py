@@ -1,5 +1,7 @@
 """This module decides which of the gradebook's students each submission belongs to."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 
 from autograder.course.assignment import Assignment
@@ -52,7 +54,18 @@ def _map_to_stored_ids(
     """Map ids in a download to the other form in which the gradebook has them."""
     everyone = roster.read_roster(book.database)
     ids = {safe_id(each): each for each in everyone if safe_id(each) != each}
+    if download.lms.is_folder and not download.lms.keeps_ids:
+        ids |= _match_ignoring_case([each.student_id for each in download.submissions], everyone)
     return ids | download.lms.find_stored_ids(download, known) | roster.current_ids(book.database)
+
+
+def _match_ignoring_case(typed: list[str], known: Collection[str]) -> dict[str, str]:
+    """Map each id that a person gave a file, such as Ann, to the one student who is ann."""
+    alike = defaultdict(list)
+    for each in known:
+        alike[each.casefold()].append(each)
+    found = {each: alike[each.casefold()] for each in typed if each not in known}
+    return {each: ids[0] for each, ids in found.items() if len(ids) == 1 and ids[0] not in typed}
 
 
 def _find_earlier_id(

@@ -97,7 +97,7 @@ def grade_download(
         changes, grader_warnings = _store(filer, filings, len(attempts), on_progress)
         rows = store_settled_grades(book)
     changes += _list_changed_penalties(rows, stored)
-    warnings += _warn_of_older_work(rows, delivered)
+    warnings += [*_warn_of_older_work(rows, delivered), *_warn_of_split_groups(rows, stored)]
     warnings += [*find_warnings(assignment), *grader_warnings, *_warn_of_unattempted(rows)]
     report = write_pages(assignment, rows, download.unplaced)
     return Summary(
@@ -221,6 +221,25 @@ def _warn_of_older_work(rows: list[StudentGrade], delivered: dict[str, str]) -> 
             warnings.append(
                 f"Passed over older work for {row.label}: it is kept as attempt "
                 f"{attempts.number(key)}, and attempt {attempts.number(attempts.counted)} counts."
+            )
+    return warnings
+
+
+def _warn_of_split_groups(
+    rows: list[StudentGrade], before: dict[str, StoredSubmission]
+) -> list[str]:
+    """Name each group that shared one submission, of which only some members have new work."""
+    groups = defaultdict(list)
+    for row in rows:
+        if (old := before.get(row.student_id)) and old.record and old.record.origin.group:
+            groups[old.record.origin.group, old.record.digest].append(row)
+    warnings = []
+    for (name, digest), members in groups.items():
+        behind = [row.label for row in members if row.digest == digest]
+        if 0 < len(behind) < len(members):
+            warnings.append(
+                f"Some of the group {name} now have other work, but not {'; '.join(behind)}. If it "
+                "is the whole group's, grade it again with --groups."
             )
     return warnings
 

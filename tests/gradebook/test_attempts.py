@@ -41,6 +41,10 @@ ORDERS = {
     "nothing dates them": ([hand_in("a"), hand_in("b"), hand_in("b"), hand_in("a")], "aba"),
     "an old download without its sheet": ([hand_in("a", 1), hand_in("b", 2), hand_in("a")], "ab"),
     "an old download with a new sheet": ([hand_in("a", 1), hand_in("b", 2), hand_in("a", 2)], "ab"),
+    "a stale sheet, then the right one": (
+        [hand_in("a", 1), hand_in("b", 1), hand_in("b", 2)],
+        "ab",
+    ),
     "the sheet comes later": ([hand_in("b", 2), hand_in("a"), hand_in("a", 1)], "ab"),
     "a download, then a pull": ([hand_in("a", number=5), hand_in("a", 1, number=5)], "a"),
     "e-mail after a download": ([hand_in("b", 2), hand_in("c"), hand_in("a", 1)], "abc"),

@@ -79,7 +79,7 @@ def mark_through_the_page(room):
             each["id"]: each["flagged"] for each in ask("GET", "/overview").json()["submissions"]
         }
         assert flags[ids["11"]] and not flags[ids["13"]]
-        assert len(ask("GET", "/changes?since=0&part=q_ones").json()["answers"]) == 2
+        assert len(ask("GET", "/changes?since=1&part=q_ones").json()["answers"]) == 2
         assert ask("GET", f"/work?part=q_ones&submission={ids['11']}").json()["answer"]
         assert ask("GET", f"/notebooks?submission={ids['11']}").ok
 

@@ -71,3 +71,10 @@ def test_a_file_that_an_answer_names_is_part_of_it(ps1):
 def test_the_same_code_may_give_other_random_numbers(ps1):
     assert not changed(ps1, work(ps1, RANDOM), work(ps1, RANDOM))
     assert "sketch" not in changed(ps1, work(ps1, RANDOM), work(ps1, RANDOM).set("why", "Other."))
+
+
+def test_a_module_that_an_answer_imports_is_part_of_it(ps1):
+    notebook = work(ps1).set("total", "from mine import total")
+    modules = (b"total = lambda: 4", b"total = lambda: 5")
+    old, new = (handed_in(ps1, notebook, **{"mine.py": each}).digests["test"] for each in modules)
+    assert old.result == new.result and not old.matches(new)

@@ -102,3 +102,14 @@ def test_autograde_sees_a_data_file_that_was_mended_while_formgrader_ran(ps1, tm
         files.write(tmp_path / "data" / "offset.txt", "0")
         pressed(api.autograde("ours", "ann"))
     assert float(room.column("spread", "ours")["ann"]) > wrong
+
+
+def test_autograde_leaves_the_feedback_for_generate_feedback_to_write(ps1):
+    folder = ps1.root / "submitted" / "ann" / "ps1"
+    with buttons(ps1) as api:
+        for day, total in ((1, "0 of"), (2, "4.5 of")):
+            Homework(ps1, blank=day == 1).write(folder / "hw.ipynb")
+            files.write(folder / "timestamp.txt", f"2027-02-0{day} 10:00:00.0 UTC")
+            pressed(api.autograde("ps1", "ann", force=False))
+            pressed(api.generate_feedback("ps1", "ann", force=False))
+            assert f'"total">{total}' in (ps1.root / "feedback/ann/ps1/hw.html").read_text("utf-8")

@@ -79,6 +79,15 @@ def test_the_best_follows_the_setting_and_the_due_date_with_no_regrade(room):
     assert score(room) == "8.0"
 
 
+def test_newer_work_that_may_have_lost_marks_unfairly_is_not_passed_over_in_silence(room):
+    room.configure(attempt="best", late_penalty_per_day=0)
+    hand_in(room, 1, room.right)
+    said = hand_in(room, 2, room.wrong)
+    assert "ann: attempt 1 of 2" in said and "was flagged" not in said
+    said = hand_in(room, 3, room.wrong.set("x", "from not_installed import x"))
+    assert "Attempt 1 counts as the best, but attempt 3 was flagged" in said
+
+
 def test_collecting_deletes_no_attempt_and_each_keeps_its_receipt(room):
     for day, notebook in ((1, room.right), (2, room.wrong)):
         collect(room, day, notebook)

@@ -123,7 +123,7 @@ def test_a_group_keeps_its_marks_when_the_member_who_was_given_them_hands_in_alo
     room.grade({"Team A/work.ipynb": WHOLE, "di/work.ipynb": WHOLE}, "--groups", groups)
     room.marks(LESSON)
     assert room.said.count("normal_equation changed after it was marked") == 2
-    room.grade({"bob.ipynb": Notebook().stub("predict")})
+    assert "other work, but not ann" in room.grade({"Bob.ipynb": Notebook().stub("predict")})
     assert room.column("predict") == {"ann": "0.5", "bob": "0.0", "di": "1.0"}
 
 
