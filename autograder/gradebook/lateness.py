@@ -90,7 +90,7 @@ class LatePolicy:
             return row
         flags = row.review_flags
         if (late.penalty or late.slip_days) and row.origin.flagged_on_time:
-            doubt = f"{row.origin.lms} did not call this late when it was fetched."
+            doubt = f"{row.origin.lms} does not call this late, as of the last download."
             flags = [*flags, f"{doubt} Check there, and use `extend` if it is still on time."]
         timing = replace(timing, reasons=(*timing.reasons, *late.reasons))
         return replace(

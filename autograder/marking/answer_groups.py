@@ -9,6 +9,7 @@ import numpy as np
 from autograder.gradebook.manual_marks import Answer
 from autograder.marking.views import AnswerViews, result_of
 from autograder.reports import saved
+from autograder.reports.headings import render_question
 from autograder.typesetting.pictures import has_picture
 
 
@@ -38,7 +39,10 @@ def _text_and_group(views: AnswerViews, answer: Answer) -> tuple[str, str]:
         if answer.automatic is None and (not text or views.is_unplaced(answer)):
             rest = answer.submission  # a person has to look for this one
     earlier = answer.is_withdrawn, [(each.text, each.given) for each in answer.earlier]
-    seen = views.render_prompt(answer), text, rest, answer.automatic, earlier
+    question = render_question(
+        views.assignment, part, answer.record.edition if answer.record else ""
+    )
+    seen = question, text, rest, answer.automatic, earlier
     whole = "\0".join(map(str, seen)).encode(errors="replace")
     return text, hashlib.sha256(whole).hexdigest()[:16]
 

@@ -13,7 +13,7 @@ from autograder.notebooks.reading import Cell
 from autograder.notebooks.recovery import SubmittedNotebook
 from autograder.notebooks.template import Outline, Part
 from autograder.reports import saved
-from autograder.reports.headings import render_question
+from autograder.reports.headings import render_as_asked
 from autograder.typesetting.cells import render_cells
 from autograder.typesetting.code import render_code, render_diagnosis
 from autograder.typesetting.markdown import render_markdown
@@ -34,8 +34,12 @@ class AnswerViews:
 
     def render_prompt(self, answer: Answer) -> Markup:
         """Render the question as it was in that student's edition of the handout."""
-        edition = answer.record.edition if answer.record else ""
-        return render_question(self.assignment, self.outline.parts[answer.part], edition)
+        part, recorded = (
+            self.outline.parts[answer.part],
+            answer.record.edition if answer.record else "",
+        )
+        edition = saved.find_edition(self.assignment, part.notebook, answer.student_id, recorded)
+        return render_as_asked(self.assignment, part, edition)
 
     def render_answer(self, answer: Answer) -> Markup:
         """Render the answer that was graded or, if there is none, whatever stands in its place."""

@@ -114,7 +114,9 @@ def _explain_timing(row: StudentGrade) -> list[str]:
         lines.append("The LMS calls it late, but nothing is deducted.")
     lines += timing.reasons
     if row.late_penalty:
-        lines.append(f"The penalty is {row.late_penalty:g} of the {row.max_score:g} points.")
+        lines.append(
+            f"The penalty is {row.late_penalty:g} point{'' if row.late_penalty == 1 else 's'}."
+        )
     if timing.slip_days_left is not None:
         lines.append(f"Slip days left after this lesson: {timing.slip_days_left}.")
     return lines

@@ -7,7 +7,6 @@ from markupsafe import Markup
 
 from autograder.course.assignment import Assignment
 from autograder.course.editions.edition import Edition
-from autograder.course.editions.history import read_history
 from autograder.gradebook.manual_marks import RubricTicks
 from autograder.gradebook.rubrics import Criterion
 from autograder.gradebook.student_grade import PartGrade, StudentGrade
@@ -39,7 +38,10 @@ def render_feedback_page(assignment: Assignment, row: StudentGrade, ticked: Rubr
     """Render a student's feedback page, given the ticks behind their manual marks."""
     items = row.items if row.score is not None else []
     notebooks = assignment.outline.templates if items else {}
-    editions = {name: _find_edition(assignment, row, name) for name in notebooks}
+    editions = {
+        name: saved.find_edition(assignment, name, row.student_id, row.edition)
+        for name in notebooks
+    }
     sections = [_build_section(assignment, row, item, ticked, editions) for item in items]
     return render_page("feedback.html", lesson=assignment.name, row=row, sections=sections)
 
@@ -50,12 +52,6 @@ def effective_result(row: StudentGrade, item: PartGrade) -> ExerciseResult | Non
     result = next((each for each in results if each.name == item.name), None)
     given = (item.score or 0) - item.extra_credit
     return None if result and item.by_marker and not math.isclose(given, result.score) else result
-
-
-def _find_edition(assignment: Assignment, row: StudentGrade, notebook: str) -> Edition | None:
-    """Return the edition of a student's notebook: as it was recorded, or as their file shows."""
-    recorded = read_history(assignment).find(row.edition)
-    return recorded or saved.trace_edition(assignment, notebook, row.student_id)
 
 
 def _build_section(

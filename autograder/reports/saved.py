@@ -36,8 +36,12 @@ def read_notebook(
     return _read_cached(path, status.st_mtime_ns, assignment, notebook)
 
 
-def trace_edition(assignment: Assignment, notebook: str, student: str) -> Edition | None:
-    """Return the edition that a student's file is likeliest to be from, if it can be read."""
+def find_edition(
+    assignment: Assignment, notebook: str, student: str, recorded: str
+) -> Edition | None:
+    """Return the edition of a student's notebook: as it was recorded, or as their file shows."""
+    if found := read_history(assignment).find(recorded):
+        return found
     path = assignment.notebook_path("submitted", notebook, student)
     is_readable = path.is_file() and path.stat().st_size <= assignment.course.settings.file_bytes
     if not (is_readable and (cells := _read_cells(path))):

@@ -122,8 +122,11 @@ def a_link_is_withdrawn(lead, pages, server, links):
     assert [name for name in links if printed[name] != links[name]] == ["bob"]
     assert pages["bob"].goto(printed["bob"]).ok and not pages["bob"].goto(links["bob"]).ok
 
+    pages["Ann Lee"].reload()  # or a notice of her new share may take the key
+    pages["Ann Lee"].wait_for_selector("#answer[data-part=q_valley]")
     server.kill()
     press(pages["Ann Lee"], "1")
+    pages["Ann Lee"].wait_for_selector("#saving >> text=Changes not saved")
     server.start()
     saved(pages["Ann Lee"])
     assert server.links() == printed
