@@ -105,7 +105,8 @@ class MarkEditor:
         for each in answers:
             entry, last = self._make_entry(each, revised), each.history.find(each.seen.digests)
             if last and last.given != entry.given:  # the ticks are still those of the same marker
-                each.history.add(replace(entry, marker=last.marker, cause="rubric"))
+                rescored = replace(entry, marker=last.marker, former_id=last.former_id)
+                each.history.add(replace(rescored, cause="rubric"))
         self._store_histories(answers)
         return revised
 
