@@ -74,7 +74,7 @@ class AttemptFiles:
 
     def path(self, file: StoredFile) -> Path:
         """Return where a file is kept. Only its suffix is the student's own choice."""
-        suffix = re.search(r"\.[a-z0-9]{1,10}$|$", file.name.lower())
+        suffix = re.search(r"\.[a-z0-9]{1,10}$", file.name.lower())
         return self.folder / f"{file.digest}{suffix[0] if suffix else ''}"
 
     def keep(self, name: str, content: bytes) -> None:

@@ -8,7 +8,7 @@ import hashlib
 import uuid
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from autograder.gradebook.records import Origin
@@ -64,7 +64,6 @@ class StoredAttempt:
     set_aside_as: str = ""  # the id that it came in under, if a merge kept the other id's work
     result: AttemptResult | None = None
     key: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
-    stored_at: datetime = field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
 
     @property
     def identity(self) -> str:
@@ -95,11 +94,7 @@ class StoredAttempt:
 
     def to_json(self) -> dict[str, Any]:
         """Return the attempt in its stored form."""
-        times = {
-            "time": self.time and self.time.isoformat(),
-            "stored_at": self.stored_at.isoformat(),
-        }
-        return asdict(self) | times
+        return asdict(self) | {"time": self.time and self.time.isoformat()}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "StoredAttempt":
@@ -108,7 +103,6 @@ class StoredAttempt:
             "files": tuple(StoredFile(*each) for each in data["files"]),
             "origin": Origin(**data["origin"]),
             "time": data["time"] and datetime.fromisoformat(data["time"]),
-            "stored_at": datetime.fromisoformat(data["stored_at"]),
             "result": data["result"] and AttemptResult(**data["result"]),
         }
         return cls(**data | converted)
@@ -142,6 +136,11 @@ class Attempts:
         """Return, oldest first, those that can count without the instructor's choosing them."""
         ordered = self.in_order
         return [each for each in ordered if not each.set_aside_as] or ordered
+
+    @property
+    def latest(self) -> StoredAttempt:
+        """Return the newest of those that are eligible."""
+        return self.eligible[-1]
 
     def number(self, key: str) -> int:
         """Return an attempt's number, which is 1 for the oldest."""
@@ -184,22 +183,22 @@ class Attempts:
         `may_be_old` says that it is from an LMS's download, which may just lack its sheet.
         """
         same = [each for each in reversed(self.in_order) if each.has_files_of(new)]
-        rivals = [each for each in self.in_order if new.time and each.time == new.time]
-        if new.is_in_place and rivals and rivals[-1] not in same:
+        same_time = [each for each in self.in_order if new.time and each.time == new.time]
+        if new.is_in_place and same_time and same_time[-1] not in same:
             return None  # the instructor has edited the files, or undone such an edit
         for each in same:
             if new.compare(each) == 0 or (new.time and new.stated_time == each.stated_time):
                 return each
         if may_be_old and new.time and (doubtful := [e for e in same if self.list_rivals(e.key)]):
             return doubtful[0]  # it had another day's sheet before, and now has its own
-        if may_be_old and rivals and same and same[0].time:
+        if may_be_old and same_time and same and same[0].time:
             return same[0]  # an old download has taken its times from a newer sheet
         is_outdated = any(new.compare(each) == -1 for each in self.arrived)
         for each in (each for each in same if new.compare(each) is None):
             # One of the two is from a download without its sheet, or from before there were times.
             is_same_source = may_be_old and (each.is_partial or each.origin.lms == new.origin.lms)
             is_dated = new.is_dated or each.is_dated
-            if each is self.eligible[-1] or is_outdated or (is_dated and is_same_source):
+            if each is self.latest or is_outdated or (is_dated and is_same_source):
                 return each
         return None
 

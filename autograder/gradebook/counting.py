@@ -46,7 +46,7 @@ class AttemptPolicy:
         """Return a review flag for each reason to doubt that the right attempt counts."""
         if len(attempts.arrived) == 1:
             return []
-        number, newest = attempts.number(attempts.counted), attempts.eligible[-1]
+        number, newest = attempts.number(attempts.counted), attempts.latest
         advice = f"See `autograder attempts {self._name} {student}`."
         if attempts.chosen:
             is_newer = newest in attempts.arrived[attempts.chosen_among :]

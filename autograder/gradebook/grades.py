@@ -76,14 +76,14 @@ class _GradeBuilder:
         items = self._grade_parts(stored) if stored else self._blank
         timing = self._policy.timing(stored, accommodation)
         status, review_flags = self._status_and_flags(student.id, stored, items)
-        is_other_attempt_due = False
+        has_wrong_attempt = False
         if attempts.arrived and status != "ungraded":
             counting = self._attempt_policy.choose(student.id, attempts, timing.due)
             if counting and counting.key == attempts.counted:
                 review_flags += self._attempt_policy.flag_choice(student.id, attempts, timing.due)
             else:
-                is_other_attempt_due = bool(counting and counting.result)
-                reason = OTHER_ATTEMPT if is_other_attempt_due else UNGRADED_ATTEMPT
+                has_wrong_attempt = bool(counting and counting.result)
+                reason = OTHER_ATTEMPT if has_wrong_attempt else UNGRADED_ATTEMPT
                 status, review_flags = "ungraded", [reason if stored else NOT_GRADED]
         if accommodation.excused_by:
             status, review_flags = "excused", []
@@ -104,7 +104,7 @@ class _GradeBuilder:
             digest=record.digest if record else "",
             edition=record.edition if record else "",
             attempts=attempts,
-            is_other_attempt_due=is_other_attempt_due,
+            has_wrong_attempt=has_wrong_attempt,
         )
         return self._policy.apply_penalty(row, stored) if stored else row
 

@@ -67,7 +67,7 @@ class StudentGrade:
     digest: str = ""  # of the files that were graded
     edition: str = ""  # of the handout that the work came from, if that is known
     attempts: Attempts = field(default_factory=Attempts)  # none if an earlier release graded it
-    is_other_attempt_due: bool = False  # it is ungraded only because another attempt should count
+    has_wrong_attempt: bool = False  # it is ungraded only because another attempt should count
 
     @property
     def score(self) -> float | None:

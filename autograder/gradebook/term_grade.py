@@ -47,6 +47,11 @@ class TermGrade:
                 found.setdefault(originals[name], {})[name] = row
         return found
 
+    @functools.cached_property
+    def first_sittings(self) -> dict[str, StudentGrade]:
+        """Return the grade in each lesson itself, or in its resit if only that has been graded."""
+        return {name: next(iter(each.values())) for name, each in self.sittings.items()}
+
     def lessons(self, *statuses: str) -> list[str]:
         """Return the lessons with one of these statuses.
 
@@ -64,9 +69,9 @@ class TermGrade:
     def total(self) -> float | None:
         """Return the sum of the scores, each replaced by a better resit's, or None if none is."""
         scores = []
-        for sittings in self.sittings.values():
+        for name, sittings in self.sittings.items():
             shares = [share for row in sittings.values() if (share := row.share) is not None]
-            first = next(iter(sittings.values()))
+            first = self.first_sittings[name]
             if shares and len(sittings) > 1:
                 scores.append(max(shares) * first.max_score)
             elif first.score is not None:
@@ -76,9 +81,10 @@ class TermGrade:
     @functools.cached_property
     def out_of(self) -> float:
         """Return the points of all the lessons that the student is not excused from."""
-        firsts = {name: next(iter(each.values())) for name, each in self.sittings.items()}
         excused = self.lessons("excused")
-        return sum(row.max_score for name, row in firsts.items() if name not in excused)
+        return sum(
+            row.max_score for name, row in self.first_sittings.items() if name not in excused
+        )
 
     @property
     def slip_days_used(self) -> int:
@@ -99,7 +105,7 @@ class TermGrade:
         """Return the lessons that count, given a rule for the share that some work has earned."""
         weights, counted = self.settings.weights, []
         for name, sittings in self.sittings.items():
-            first = next(iter(sittings.values()))
+            first = self.first_sittings[name]
             if not (first.is_due or first.status == "excused"):
                 continue  # with its resits, or a worse one would count in its place
             due = {each: row for each, row in sittings.items() if row.is_due}

@@ -17,7 +17,7 @@ def explain_choice(assignment: Assignment, attempts: Attempts) -> str:
     """Say why it is that attempt that counts."""
     if attempts.chosen:
         return "the instructor's choice"
-    if attempts.eligible[-1].key != attempts.in_order[-1].key:
+    if attempts.latest.key != attempts.in_order[-1].key:
         return "the work that a merge kept"
     return f"the {assignment.course.settings.attempt}"
 

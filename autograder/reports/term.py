@@ -73,7 +73,7 @@ def find_falling_behind(
 def _find_concerns(student: TermGrade) -> list[str]:
     """Return the signs in a student's latest lessons that they are falling behind, as sentences."""
     never = datetime.min.replace(tzinfo=UTC)
-    firsts = {name: next(iter(each.values())) for name, each in student.sittings.items()}
+    firsts = student.first_sittings
     lessons = [name for name, row in firsts.items() if row.is_due]
     if all(firsts[name].timing.class_due for name in lessons):
         lessons.sort(key=lambda name: firsts[name].timing.class_due or never)

@@ -113,7 +113,7 @@ def show_class(assignment: "Assignment", rows: Sequence[StudentGrade]) -> None:
     passed_over = (
         f"{row.label}: attempt {each.number(each.counted)} of {len(each.arrived)}"
         for row in rows
-        if (each := row.attempts).counted and each.counted != each.eligible[-1].key
+        if (each := row.attempts).counted and each.counted != each.latest.key
     )
     show_list("Not their latest attempt", passed_over)
     slipped = (f"{r.label}: {used}" for r in rows if (used := r.timing.slip_days_used))

@@ -217,7 +217,7 @@ def _warn_of_older_work(rows: list[StudentGrade], delivered: dict[str, str]) -> 
     warnings = []
     for row in rows:
         attempts, key = row.attempts, delivered.get(row.student_id)
-        if key and key not in (attempts.counted, attempts.eligible[-1].key):
+        if key and key not in (attempts.counted, attempts.latest.key):
             warnings.append(
                 f"Passed over older work for {row.label}: it is kept as attempt "
                 f"{attempts.number(key)}, and attempt {attempts.number(attempts.counted)} counts."

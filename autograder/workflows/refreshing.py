@@ -36,7 +36,7 @@ def settle_attempts(assignment: Assignment, rows: Sequence[StudentGrade]) -> boo
 
     Return whether there was any such student.
     """
-    if not (unsettled := [row for row in rows if row.is_other_attempt_due]):
+    if not (unsettled := [row for row in rows if row.has_wrong_attempt]):
         return False
     with open_gradebook(assignment) as book:
         filer = Filer(book, read_submissions(book.database, book.assignment_row.id))
@@ -95,7 +95,7 @@ def refresh_reports(course: Course, assignment_names: Sequence[str]) -> None:
 def read_settled_grades(assignment: Assignment, student: str) -> list[StudentGrade]:
     """Return a student's grade, if anything is graded, once the right attempt of theirs counts."""
     rows = read_grades(assignment, only=student)
-    if any(row.is_other_attempt_due for row in rows):
+    if any(row.has_wrong_attempt for row in rows):
         with lock_course(assignment.course):
             refresh_reports(assignment.course, [assignment.name])
         return read_grades(assignment, only=student)
