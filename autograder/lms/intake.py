@@ -56,13 +56,13 @@ class Intake:
             if all(file.digest in known for file in new.files if file.name != SECRET):
                 return None
         attempts.in_folder = new.identity
+        self._store.keep_uploads(uploads)  # even known ones, since a backup may lack attempts/
         if is_first:
             self._adopt_earlier_notebooks()
         elif not uploads:
             return None
         elif new.identity == attempts.filed:
             return self._take_time(new)
-        self._store.keep_uploads(uploads)
         if is_first and self._stored and not has_new_files(folder, self._stored):
             return self._adopt_graded_work(new, self._stored)
         return attempts.add(new)

@@ -99,6 +99,14 @@ def test_collecting_deletes_no_attempt_and_each_keeps_its_receipt(room):
     assert (score(room), len(titles(room))) == ("8.0", 2)
 
 
+def test_a_backup_without_attempts_is_graded_from_what_is_in_submitted(room):
+    collect(room, 1, room.right)
+    room("grade", "ps1")
+    shutil.rmtree(room.root / "attempts")
+    room("grade", "ps1")
+    assert score(room) == "8.0"
+
+
 def test_an_edited_timestamp_corrects_the_time_for_good(room):
     hand_in(room, 3, room.right)
     room.write(f"{FOLDER}/timestamp.txt", "2027-03-01 09:00:00 UTC")
