@@ -21,7 +21,7 @@ from autograder.grading.grader import Grader, report_grader_error
 from autograder.grading.processes import connect_dask, count_cores, require_workers, start_pool
 from autograder.grading.results import GradedSubmission
 
-_QUEUED_PER_WORKER = 8
+_QUEUED_PER_WORKER = 4
 _QUIET_SECONDS = 2  # with no result, after which we ask whether the cluster is still there
 
 
