@@ -302,3 +302,21 @@ def test_passwords(tmp_path):
     path.write_text(path.read_text().replace(bob.password, ""))
     assert not any(log_in(*each) for each in [("bob", ""), ("ann", "é"), ("name", "password")])
     assert asyncio.run(login.refresh_user(SimpleNamespace(name="bob", groups=["x"]))) is False
+
+
+@pytest.mark.fast
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_passwords_saved_by_a_spreadsheet_are_all_kept(tmp_path, separator, encoding):
+    path = tmp_path / "passwords.csv"
+    text = "Name,Role,Password,\r\n,,,\r\nann,Student,a  b,\r\nbob,studnet,secret,\r\n"
+    path.write_bytes(text.replace(",", separator).encode(encoding))
+    assert read_logins(path).keys() == {"ann"}
+    for _ in range(2):
+        (cy,) = add_logins(path, [("cy", "staff")])
+        assert path.read_text().splitlines() == [
+            "name,role,password",
+            "ann,student,a  b",
+            f"cy,staff,{cy.password}",
+            "bob,studnet,secret,",
+        ]

@@ -18,8 +18,10 @@ from autograder import files
 from autograder.errors import UserError
 from autograder.hub import MARKER_GROUP, STAFF_GROUP
 from autograder.lms.people import safe_id
+from autograder.lms.table import read_tables
 
 _GROUPS = {"student": ["autograder-students"], "marker": [MARKER_GROUP], "staff": [STAFF_GROUP]}
+_HEADER = ("name", "role", "password")
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # without those that look alike
 
 
@@ -34,10 +36,25 @@ class Login:
 
 def read_logins(path: Path) -> dict[str, Login]:
     """Return the logins by their names in lower case. A row that lacks a field lets nobody in."""
-    text = path.read_text("utf-8-sig") if path.exists() else ""
-    rows = ([field.strip() for field in row] for row in csv.reader(io.StringIO(text)))
-    logins = [Login(*row) for row in rows if len(row) == 3 and all(row) and row[1] in _GROUPS]
-    return {login.name.lower(): login for login in logins}
+    return {login.name.lower(): login for row in _read_rows(path) if (login := _as_login(row))}
+
+
+def _read_rows(path: Path) -> list[list[str]]:
+    """Return the file's rows, read with the separator under which most of them are logins."""
+    tables = [
+        [
+            [table.read_verbatim(row, column).strip() for column in range(len(row.cells))]
+            for row in table.rows()
+        ]
+        for table in (read_tables(path) if path.exists() else [])
+    ]
+    return max(tables, key=lambda rows: sum(bool(_as_login(row)) for row in rows), default=[])
+
+
+def _as_login(row: list[str]) -> Login | None:
+    name, role, password, *rest = *row, "", ""
+    is_whole = name and role.lower() in _GROUPS and password and not any(rest)
+    return Login(name, role.lower(), password) if is_whole else None
 
 
 def add_logins(path: Path, wanted: Iterable[tuple[str, str]]) -> list[Login]:
@@ -52,9 +69,13 @@ def add_logins(path: Path, wanted: Iterable[tuple[str, str]]) -> list[Login]:
                 raise UserError(f"{name} is given two roles. Choose one.")
             old = logins.get(key) or Login(name, role, _make_password())
             added[key] = Login(old.name, role, old.password)
+        rows = [_HEADER, *map(astuple, (logins | added).values())]
+        for row in _read_rows(path):  # a mistyped row may hold the only copy of a password
+            is_header = tuple(cell.lower() for cell in row if cell) == _HEADER
+            if not (is_header or _as_login(row)):
+                rows.append(tuple(row))
         text = io.StringIO()
-        rows = map(astuple, (logins | added).values())
-        csv.writer(text, lineterminator="\n").writerows([("name", "role", "password"), *rows])
+        csv.writer(text, lineterminator="\n").writerows(rows)
         path.touch(0o600)
         os.chown(path, path.parent.stat().st_uid, -1)  # the instructor hands the passwords out
         files.write(path, text.getvalue())
