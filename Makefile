@@ -3,6 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 
 .PHONY: demo test test-fast lint soak benchmark parity installs
+.PHONY: soak-tests soak-seeds soak-kernels soak-faults soak-lms
 
 demo: $(READY)
 	$(BIN)/autograder demo
@@ -20,15 +21,25 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-soak: $(READY) .venv-lms/.ready
+soak: soak-tests soak-seeds soak-kernels soak-faults soak-lms
+
+soak-tests: $(READY)
+	$(BIN)/pytest -n auto --dist worksteal -m soak
+	PICTURES=1 $(BIN)/pytest tests/lessons/test_capstone.py -k feedback_page
+
+soak-seeds: $(READY)
 	$(BIN)/autograder verify --seeds 50
+
+soak-kernels: $(READY)
 	NOTEBOOKS=300 $(BIN)/pytest -n auto tests/grading/test_check_agrees_with_grader.py -k real_kernel
 	HABITS=all $(BIN)/pytest tests/grading/test_habits.py
+
+soak-faults: $(READY)
 	KILLS=20 $(BIN)/pytest tests/workflows/test_grade.py -k killed_at_random
-	$(BIN)/pytest -n auto -m soak
-	PICTURES=1 $(BIN)/pytest tests/lessons/test_capstone.py -k feedback_page
 	KILLS=20 $(BIN)/pytest tests/hub/test_under_faults.py -k killed_at_random
 	SEQUENCES=40 $(BIN)/pytest -n auto tests/gradebook/test_term_model.py
+
+soak-lms: $(READY) .venv-lms/.ready
 	OPEN_EDX=.venv-lms $(BIN)/pytest tests/hub/test_from_launch_to_score.py
 
 benchmark: $(READY)
