@@ -120,7 +120,9 @@ def slowest_student_check(course: Course) -> float:
     """The median of five, at its slowest: the checks' file unread, and scikit-learn imported."""
     importlib.import_module("sklearn")
     seconds = []
-    for lesson in course.assignment_names()[:6]:  # the capstone fits models, which takes longer
+    for lesson in course.assignment_names():
+        if lesson.endswith(("capstone", "exam")):  # their answers are not all functions
+            continue
         template = course.assignment(lesson).outline.templates[lesson]
         solution = json.loads(course.assignment(lesson).notebook_path("solutions").read_bytes())
         sources = {cell["id"]: "".join(cell["source"]) for cell in solution["cells"]}
