@@ -43,7 +43,7 @@ class AttemptResult:
     status: str
     scores: dict[str, float]  # the automatic marks, by part
     edition: str = ""  # of the handout
-    # If it held no readable work, the key of the earlier attempt that was graded in its place.
+    # If it was blank or unreadable, the key of the earlier attempt that was graded in its place.
     replaced_by: str = ""
     is_flagged: bool = False  # whether its marks may be wrong through no fault of the student's
     early_scores: dict[str, float] = field(default_factory=dict)  # those that are not held back

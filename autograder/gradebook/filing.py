@@ -218,6 +218,7 @@ def _combine_origins(attempts: Attempts) -> Origin:
     newest = next((e.origin for e in reversed(attempts.eligible) if e.origin.lms), origin)
     return replace(
         origin,
+        source=graded.source,
         lms=newest.lms,
         address=newest.address,
         flagged_late=graded.flagged_late,

@@ -114,7 +114,7 @@ def select_files(course: Course, attempts: Attempts, assignment: Assignment | No
     if older := [each.upload.name for each in selection.notebooks.values() if each.place[0]]:
         places = [*selection.companions.values(), *(e.place for e in selection.notebooks.values())]
         selection.review_flags.append(
-            "The latest attempt holds no readable work, so an earlier one was graded."
+            "The latest attempt is blank or unreadable, so an earlier one was graded."
             if all(age for age, _ in places)
             else f"The latest attempt lacks {', '.join(older)}, so an earlier one's was graded."
         )

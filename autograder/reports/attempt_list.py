@@ -58,7 +58,7 @@ def _describe_details(attempts: Attempts, attempt: StoredAttempt, store: Attempt
         lines.append(f"Handout: {result.edition}")
     if result and result.replaced_by:
         graded = attempts.number(result.replaced_by)
-        lines.append(f"It holds no readable work, so attempt {graded} was graded in its place")
+        lines.append(f"It is blank or unreadable, so attempt {graded} was graded in its place")
     if attempt.set_aside_as:
         lines.append(f"It came in as {attempt.set_aside_as}, and counts only if you choose it")
     files = sorted(

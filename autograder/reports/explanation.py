@@ -42,8 +42,10 @@ def _explain_origin(assignment: Assignment, row: StudentGrade) -> list[str]:
     lines = [f"The file graded was {row.report.path}{source}."]
     if (count := len(row.attempts.arrived)) > 1 and row.attempts.counted:
         number = row.attempts.number(row.attempts.counted)
+        is_own = row.attempts.graded_as(row.attempts.counted).key == row.attempts.counted
         lines.append(
-            f"It is attempt {number} of {count}, {explain_choice(assignment, row.attempts)}."
+            f"It {'is' if is_own else 'stands in for'} attempt {number} of {count}, "
+            f"{explain_choice(assignment, row.attempts)}."
         )
     if origin.group:
         lines.append(f"It is the work of the group {origin.group}.")
