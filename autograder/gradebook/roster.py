@@ -65,6 +65,18 @@ def read_logins(database: Session) -> dict[str, set[str]]:
     return logins
 
 
+def warn_of_double_ids(database: Session) -> list[str]:
+    """Return a warning for each id that is another student's login, and so may be theirs too."""
+    logins = read_logins(database)
+    owners = {login.casefold(): student for student, each in logins.items() for login in each}
+    return [
+        f"{id_} is a login of {owner}'s, so one student may have two ids. If so, run "
+        f"`autograder students merge {id_} {owner}`."
+        for id_ in sorted(read_roster(database))
+        if not logins.get(id_) and (owner := owners.get(id_.casefold()))
+    ]
+
+
 def add_logins(database: Session, logins: Mapping[str, Iterable[str]]) -> None:
     """Record more of the students' logins, by their ids. Work is never filed under these."""
     known = {row.student_id: row.logins for row in rows_of(database, LOGINS)}

@@ -23,6 +23,11 @@ class Context:
     assignments: Collection[str]  # all that the course has
     zone: tzinfo  # for times that name none
     sheet: GradeSheet | None = None
+    students: Collection[str] = ()  # the ids in the gradebook, in lower case
+
+    def is_student(self, name: str) -> bool:
+        """Return whether a name is that of a student in the gradebook or on the sheet."""
+        return name.lower() in self.students or bool(self.sheet and self.sheet.find(name))
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,9 @@ def _choose_grade(
     if sheet.is_locked(person):
         return None, ["has a grade that cannot be changed, so it is left alone."]
     if len(grades) > 1:
-        return None, ["has different marks under two ids, so neither is used."]
+        ids = " and ".join(sorted(mark.student_id for mark in marks))
+        advice = "Join them with `autograder students merge`."
+        return None, [f"has different marks under the ids {ids}, so neither is used. {advice}"]
     grade, cut = grades.popitem()
     new = f"{grade:.5f}".rstrip("0").rstrip(".")
     is_changed = old and parse_number(old) != grade

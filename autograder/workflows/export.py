@@ -23,6 +23,7 @@ from autograder.gradebook.assignments import (
 from autograder.gradebook.database import connect, lock_course
 from autograder.gradebook.grades import read_grades
 from autograder.gradebook.lms_accommodations import import_accommodations
+from autograder.gradebook.roster import warn_of_double_ids
 from autograder.gradebook.student_grade import StudentGrade
 from autograder.gradebook.submitted import came_by_exchange
 from autograder.gradebook.term_grade import UNGRADED, TermGrade, grade_term, require_known_lessons
@@ -208,6 +209,8 @@ def _warn_of_term(course: Course, term: Term, students: list[TermGrade]) -> list
         for name in course.assignment_names()
         if name not in term and course.assignment(name).students("submitted")
     ]
+    with connect(course, only_reading=True) as database:
+        warnings += warn_of_double_ids(database)
     missing = Counter(name for student in students for name in student.lessons("missing"))
     for name, rows in term.items():
         warnings += find_warnings(course.assignment(name))

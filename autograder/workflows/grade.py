@@ -19,7 +19,7 @@ from autograder.gradebook.filing import Filer, Filing, list_jobs
 from autograder.gradebook.lateness import load_late_plugin
 from autograder.gradebook.lms_accommodations import import_accommodations
 from autograder.gradebook.queries import StoredSubmission, read_submissions
-from autograder.gradebook.roster import enrol, excluded_ids
+from autograder.gradebook.roster import enrol, excluded_ids, read_roster, warn_of_double_ids
 from autograder.gradebook.student_grade import StudentGrade
 from autograder.grading.batch import Workers
 from autograder.grading.file_selection import recognise_upload
@@ -85,7 +85,10 @@ def grade_download(
     warnings = [*workers.warnings(), *download.warnings]
     with open_gradebook(assignment) as book:
         origins = {student: record.origin for student, record in book.records().items()}
+        enrolled = set(read_roster(book.database))
         students = enrol_students(book, download, origins)
+        warnings += _warn_of_new_ids(download, students.keys() - enrolled) if enrolled else []
+        warnings += warn_of_double_ids(book.database)
         warnings += import_accommodations(book.database, assignment, download.accommodations, due)
         stored = read_submissions(book.database, book.assignment_row.id)
         if due:
@@ -138,6 +141,17 @@ def _require_work_for(assignment: Assignment, download: Download) -> None:
             f"These are notebooks for {others[0]}, not {assignment.name}. Nothing was changed. "
             "Name that lesson, or give this one's download."
         )
+
+
+def _warn_of_new_ids(download: Download, new: set[str]) -> list[str]:
+    """Return a warning if names that a person gave to files have added students to the class."""
+    is_typed = download.lms.is_folder and not download.lms.keeps_ids
+    if not (is_typed and (unlisted := sorted(new - download.roster.keys()))):
+        return []
+    return [
+        f"These ids were not in the gradebook, and are now students: {', '.join(unlisted)}. If one "
+        "is a misnamed file or folder, use `autograder students merge` or `remove`."
+    ]
 
 
 def _warn_of_new_due_date(book: Gradebook, due: datetime) -> list[str]:

@@ -29,9 +29,10 @@ def open_download(
         raise UserError(f"{source} holds the course itself. Give a download, or a folder of work.")
     with connect(course, only_reading=True) as database:
         merged = roster.current_ids(database)
+        students = {each.lower() for each in (*roster.read_roster(database), *merged)}
     notebooks = list(assignment.outline.templates)
     names = course.assignment_names()
-    context = Context(assignment.name, notebooks, names, course.settings.zone, sheet)
+    context = Context(assignment.name, notebooks, names, course.settings.zone, sheet, students)
     limits = SizeLimits.from_settings(course.settings)
     search = make_column_search(assignment, sheet) if sheet else None
     reader = Reader(context, limits, groups, merged, search)

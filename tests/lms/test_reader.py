@@ -2,9 +2,10 @@
 
 import random
 import re
+from dataclasses import replace
 
 import pytest
-from lms_samples import MOODLE_HEADER, NB, ZONE, files
+from lms_samples import MOODLE_HEADER, NB, RIDGE, ZONE, files
 
 from autograder.errors import UserError
 from autograder.lms.downloads import Context
@@ -55,3 +56,18 @@ def test_the_files_of_an_assignment_with_several_notebooks_stay_together(
     )
     assert (download.lms.name, files(download)) == (kind, {student: [own]})
     assert files(load_download(["bob/ps2/x.ipynb"], context=context)) == {}
+
+
+@pytest.mark.parametrize(
+    ("names", "students"),
+    [
+        (["Ann/final.ipynb", "Ann/helper.py"], {"Ann"}),
+        (["ann/ann.ipynb", "ann/bob.ipynb"], {"ann"}),
+        (["mail/ann/work/a.ipynb", "mail/ann/work/old/b.ipynb"], {"ann"}),
+        (["mail/dee.ipynb", "mail/eve.ipynb"], {"dee", "eve"}),
+        (["ann/bob.ipynb", "ann/cy/a.ipynb"], {"bob", "cy"}),
+    ],
+)
+def test_a_lone_folder_is_a_known_students_unless_it_holds_a_class(load_download, names, students):
+    context = replace(RIDGE, students={"ann", "bob", "cy"})
+    assert files(load_download(names, context=context)).keys() == students

@@ -188,3 +188,30 @@ def test_a_brightspace_student_is_one_student_with_or_without_a_sheet(room):
     room.grade({name: PART}, sheet=sheet)
     room.grade({name: WHOLE})
     assert room.column() == {"jd": "12.0"}
+
+
+def test_a_known_students_folder_is_theirs_whatever_its_files_are_called(room):
+    assert "not in the gradebook" not in room.grade({"ann.ipynb": PART})
+    room.write("mail/Ann/final.ipynb", WHOLE)
+    room.write("mail/Ann/helper.py", "x = 1")
+    assert "not in the gradebook" not in room("grade", LESSON, "mail")
+    assert room.column() == {"ann": "10.0"}
+    assert "are now students: anne." in room.grade({"anne.ipynb": WHOLE})
+
+
+def test_work_under_a_login_and_under_the_lms_id_is_pointed_out_until_they_are_merged(room):
+    sheet = "Student,ID,SIS Login ID\nDoe,7,bob\nRoe,8,cy\n"
+    advice = "`autograder students merge Bob 7`"
+    room.grade({"Bob.ipynb": PART})
+    assert advice in room.grade({"doe_7_1_a.ipynb": WHOLE}, sheet=sheet)
+    assert advice in room("export", "--output", "term.csv")
+    room("students", "merge", "Bob", "7", "--keep", "7")
+    assert "two ids" not in room("export", "--output", "term.csv")
+
+
+def test_explain_names_the_download_of_the_file_that_was_graded(room):
+    for name, upload, work in (("first", 1, WHOLE), ("second", 2, "{")):
+        room.write(f"{name}/doe_7_{upload}_a.ipynb", work)
+        room("grade", LESSON, name)
+    told = room("explain", LESSON, "7")
+    assert "from first." in told and "It stands in for attempt 2 of 2" in told

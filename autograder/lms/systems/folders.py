@@ -156,20 +156,22 @@ def _count_wrappers(entries: list[Entry], context: Context) -> int:
     deepest = min((len(entry.folders) for entry in code or entries), default=0)
     if _is_one_students_folder(code, context):
         deepest -= 1
-    depth = 0
-    while depth < deepest and len({e.folders[depth] for e in entries if e.folders[depth:]}) == 1:
-        depth += 1
-    return depth
+    for depth in range(deepest):
+        names = {entry.folders[depth] for entry in entries if entry.folders[depth:]}
+        inside = {(*e.folders, e.file.name.rpartition(".")[0])[depth + 1] for e in code}
+        has_class = sum(map(context.is_student, inside - names)) > 1
+        if len(names) > 1 or (context.is_student(*names) and not has_class):
+            return depth
+    return deepest
 
 
 def _is_one_students_folder(code: list[Entry], context: Context) -> bool:
-    """Return whether all the work is in one folder that names a student, and wraps no class."""
+    """Return whether all the work is in one folder, and is named after the assignment."""
     if len({entry.folders for entry in code}) != 1 or not code[0].folders:
         return False
     topic = context.assignment_name.lstrip("0123456789_")
-    is_listed = context.sheet and context.sheet.find(code[0].folders[-1])
     is_on_topic = len(code) == 1 and topic in code[0].file.name.lower()
-    return bool(is_listed) or is_on_topic or all(_has_notebook_name(e, context) for e in code)
+    return is_on_topic or all(_has_notebook_name(e, context) for e in code)
 
 
 def _place_plain_file(entry: Entry, context: Context, depth: int) -> Placement:
