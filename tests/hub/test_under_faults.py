@@ -64,7 +64,12 @@ def test_every_receipt_survives_being_killed_at_random(idle_service, own_process
             while True:
                 number = next(numbers)
                 work = starter(root, f"{(RIGHT, HALF_RIGHT)[number % 2]}  # {number}")
-                receipts.append((student, service.hand_in(student, "starter", work)))
+                answer = service.request(student, "POST", "api/starter/attempts", data=bytes(work))
+                if answer.status_code == 429:  # what a kill left unfiled is being graded again
+                    time.sleep(0.5)
+                else:
+                    assert answer.status_code == 201, answer.text
+                    receipts.append((student, answer.json()))
 
     for kill in range(int(os.environ.get("KILLS", 1))):
         with running(service), ThreadPoolExecutor(3) as threads:
