@@ -241,6 +241,12 @@ def gradient_case(d: Draw, rows: int, columns: int, lam: float) -> tuple[Any, ..
     return X, (X @ w + d.signed(rows) / 2).round(2), w, lam
 
 
+def small_gradient_case(d: Draw) -> tuple[Any, ...]:
+    """The gradient is so small that rounding it shows."""
+    X, y, w, lam = gradient_case(d, d.size(5), d.size(4), 0.5)
+    return X, (y / 1000).round(5), w / 1000, lam
+
+
 def declare_robust_gradient(lesson: Lesson, loss: str, penalty: str) -> str:
     f, g = CURVES[loss], CURVES[penalty]
 
@@ -261,6 +267,7 @@ def declare_robust_gradient(lesson: Lesson, loss: str, penalty: str) -> str:
             "several features": lambda d: gradient_case(d, d.size(7), d.size(4), d.number(2, 9)),
             "a square table": lambda d: gradient_case(d, d.size(3), d.size(3), d.number(0.3, 0.7)),
             "no penalty": lambda d: gradient_case(d, d.size(5), 2, 0),
+            "small weights and residuals": small_gradient_case,
         },
     )
     ex.mistake(
