@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from autograder.gradebook.lms_accommodations import LmsAccommodations
 from autograder.lms.archive import File
 from autograder.lms.grade_sheet import GradeSheet
-from autograder.lms.people import Owner
+from autograder.lms.people import Owner, safe_id
 
 if TYPE_CHECKING:
     from autograder.lms.base import Lms
@@ -23,11 +23,12 @@ class Context:
     assignments: Collection[str]  # all that the course has
     zone: tzinfo  # for times that name none
     sheet: GradeSheet | None = None
-    students: Collection[str] = ()  # the ids in the gradebook, in lower case
+    students: Collection[str] = ()  # the gradebook's ids, made safe and in lower case
 
     def is_student(self, name: str) -> bool:
         """Return whether a name is that of a student in the gradebook or on the sheet."""
-        return name.lower() in self.students or bool(self.sheet and self.sheet.find(name))
+        is_listed = self.sheet and self.sheet.find(name)
+        return bool(is_listed) or safe_id(name).lower() in self.students
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from autograder.lms.downloads import Context, Download
 from autograder.lms.grade_sheet import GradeSheet
 from autograder.lms.groups import Groups
 from autograder.lms.intake import take_in_merged_folder
+from autograder.lms.people import safe_id
 from autograder.lms.reader import Reader
 from autograder.workflows.export import make_column_search
 
@@ -29,7 +30,7 @@ def open_download(
         raise UserError(f"{source} holds the course itself. Give a download, or a folder of work.")
     with connect(course, only_reading=True) as database:
         merged = roster.current_ids(database)
-        students = {each.lower() for each in (*roster.read_roster(database), *merged)}
+        students = {safe_id(each).lower() for each in (*roster.read_roster(database), *merged)}
     notebooks = list(assignment.outline.templates)
     names = course.assignment_names()
     context = Context(assignment.name, notebooks, names, course.settings.zone, sheet, students)

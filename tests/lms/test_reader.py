@@ -9,6 +9,7 @@ from lms_samples import MOODLE_HEADER, NB, RIDGE, ZONE, files
 
 from autograder.errors import UserError
 from autograder.lms.downloads import Context
+from autograder.lms.people import safe_id
 
 pytestmark = pytest.mark.fast
 
@@ -62,6 +63,7 @@ def test_the_files_of_an_assignment_with_several_notebooks_stay_together(
     ("names", "students"),
     [
         (["Ann/final.ipynb", "Ann/helper.py"], {"Ann"}),
+        (["Jo Lee/final.ipynb"], {safe_id("Jo Lee")}),
         (["ann/ann.ipynb", "ann/bob.ipynb"], {"ann"}),
         (["mail/ann/work/a.ipynb", "mail/ann/work/old/b.ipynb"], {"ann"}),
         (["mail/dee.ipynb", "mail/eve.ipynb"], {"dee", "eve"}),
@@ -69,5 +71,5 @@ def test_the_files_of_an_assignment_with_several_notebooks_stay_together(
     ],
 )
 def test_a_lone_folder_is_a_known_students_unless_it_holds_a_class(load_download, names, students):
-    context = replace(RIDGE, students={"ann", "bob", "cy"})
+    context = replace(RIDGE, students={"ann", "bob", "cy", safe_id("Jo Lee").lower()})
     assert files(load_download(names, context=context)).keys() == students
