@@ -78,7 +78,7 @@ def connect_dask(scheduler: str) -> Any:
         raise UserError("--scheduler needs Dask. Install this kit's `cluster` extra.") from None
     try:
         client = Client(scheduler, timeout=10, set_as_default=False)
-        client.wait_for_workers(1, timeout=_CLUSTER_SECONDS)
+        _wait_for_worker(client)
     except (OSError, ValueError) as error:
         raise UserError(
             f"No Dask scheduler with a worker answers at {scheduler}. Start them, or leave out "
@@ -90,12 +90,20 @@ def connect_dask(scheduler: str) -> Any:
 def require_workers(client: Any) -> None:
     """Give a cluster time to replace its workers, and raise UserError if it has none then."""
     try:
-        client.wait_for_workers(1, timeout=_CLUSTER_SECONDS)
+        _wait_for_worker(client)
     except Exception as error:  # Dask raises many kinds when a scheduler has gone
         raise UserError(
             "The Dask cluster has lost all its workers, or its scheduler. The marks stored so far "
             "are kept. Start it again or leave out --scheduler, and run the command again."
         ) from error
+
+
+def _wait_for_worker(client: Any) -> None:
+    """Raise TimeoutError unless the cluster has a worker in time.
+
+    The `timeout` of `wait_for_workers` would wait for ever on a scheduler that does not answer.
+    """
+    client.sync(client.wait_for_workers, 1, callback_timeout=_CLUSTER_SECONDS)
 
 
 def _is_worth_forking() -> bool:

@@ -1,3 +1,4 @@
+import asyncio
 import shutil
 import subprocess
 import time
@@ -65,8 +66,8 @@ def test_marks_equal_the_local_run_though_a_worker_is_killed(new_course, tmp_pat
     assert "another version" in run("autograder", *again, cwd=root, expect=2).stderr
 
 
-@pytest.mark.parametrize("loses_scheduler", [False, True])
-def test_grading_stops_when_the_cluster_has_gone(new_course, cluster, monkeypatch, loses_scheduler):
+@pytest.mark.parametrize("fate", ["running", "closed", "silent"])
+def test_grading_stops_when_the_cluster_has_gone(new_course, cluster, monkeypatch, fate):
     scheduler, machines = cluster
     jobs = [Job(str(number), [[Upload("a", bytes(Notebook(RIDGE)))]]) for number in range(99)]
     with Workers(new_course.assignment(RIDGE), scheduler.scheduler_address) as workers:
@@ -75,7 +76,9 @@ def test_grading_stops_when_the_cluster_has_gone(new_course, cluster, monkeypatc
         next(results)
         for process in machines:
             process.kill()
-        if loses_scheduler:
+        if fate == "closed":
             scheduler.close()
+        elif fate == "silent":
+            scheduler.scheduler.handlers["identity"] = lambda **_: asyncio.sleep(100)
         with pytest.raises(UserError, match="lost all its workers"):
             ThreadPoolExecutor(1).submit(list, results).result(timeout=90)
