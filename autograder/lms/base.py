@@ -37,6 +37,11 @@ class Lms(abc.ABC):
     copies_group_work = False  # a group's files are in the download once for each member
     lateness_needs_sheet = False  # the download alone does not say who is late
 
+    @property
+    def has_typed_ids(self) -> bool:
+        """Return whether its ids are names that a person gave to files, and so may be mistyped."""
+        return self.is_folder and not self.keeps_ids
+
     # Reading a download
 
     @abc.abstractmethod

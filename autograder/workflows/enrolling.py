@@ -57,7 +57,7 @@ def _map_to_stored_ids(
     """Map ids in a download to the other form in which the gradebook has them."""
     everyone = roster.read_roster(book.database)
     ids = {safe_id(each): each for each in everyone if safe_id(each) != each}
-    if download.lms.is_folder and not download.lms.keeps_ids:
+    if download.lms.has_typed_ids:
         ids |= _match_ignoring_case([each.student_id for each in download.submissions], everyone)
     return ids | download.lms.find_stored_ids(download, known) | roster.current_ids(book.database)
 

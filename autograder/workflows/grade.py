@@ -145,8 +145,7 @@ def _require_work_for(assignment: Assignment, download: Download) -> None:
 
 def _warn_of_new_ids(download: Download, new: set[str]) -> list[str]:
     """Return a warning if names that a person gave to files have added students to the class."""
-    is_typed = download.lms.is_folder and not download.lms.keeps_ids
-    if not (is_typed and (unlisted := sorted(new - download.roster.keys()))):
+    if not (download.lms.has_typed_ids and (unlisted := sorted(new - download.roster.keys()))):
         return []
     return [
         f"These ids were not in the gradebook, and are now students: {', '.join(unlisted)}. If one "

@@ -158,10 +158,13 @@ def _count_wrappers(entries: list[Entry], context: Context) -> int:
         deepest -= 1
     for depth in range(deepest):
         names = {entry.folders[depth] for entry in entries if entry.folders[depth:]}
-        inside = {(*e.folders, e.file.name.rpartition(".")[0])[depth + 1] for e in code}
-        has_class = sum(map(context.is_student, inside - names)) > 1
-        if len(names) > 1 or (context.is_student(*names) and not has_class):
+        if len(names) > 1:
             return depth
+        # A folder with a student's name is theirs, unless it holds the work of several others.
+        if context.is_student(*names):
+            inside = {(*e.folders, e.file.name.rpartition(".")[0])[depth + 1] for e in code}
+            if sum(map(context.is_student, inside - names)) < 2:
+                return depth
     return deepest
 
 
